@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace dptab {
+
+/// Thrown for bad input, before anything is launched or written.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace detail {
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  text.precision(15);
+  (text << ... << parts);
+  return text.str();
+}
+
+/// Throws "<operation>: <parts>".
+template <class... Parts>
+[[noreturn]] void fail(const char* operation, const Parts&... parts) {
+  throw Error(concat(operation, ": ", parts...));
+}
+
+}  // namespace detail
+}  // namespace dptab

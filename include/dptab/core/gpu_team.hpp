@@ -1,0 +1,274 @@
+#pragma once
+
+// The team interface on CUDA and HIP: the only place where device code names either.
+
+#include <cstdint>
+#include <cstring>
+#include <dptab/core/team_types.hpp>
+
+#ifdef DPTAB_HAS_GPU
+
+#define DPTAB_DEVICE __device__ __forceinline__
+
+namespace dptab::detail {
+
+/// The built-in type that moves `Bytes` bytes in one instruction.
+template <std::size_t Bytes>
+struct Bits;
+template <>
+struct Bits<1> {
+  using type = unsigned char;
+};
+template <>
+struct Bits<2> {
+  using type = unsigned short;
+};
+template <>
+struct Bits<4> {
+  using type = unsigned;
+};
+template <>
+struct Bits<8> {
+  using type = unsigned long long;
+};
+template <>
+struct Bits<16> {
+#ifdef KOKKOS_ENABLE_CUDA
+  using type = uint4;
+#else
+  using type = unsigned __attribute__((ext_vector_type(4)));
+#endif
+};
+
+template <class To, class From>
+DPTAB_DEVICE To copy_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+template <class T>
+class GpuScratch {
+ public:
+  DPTAB_DEVICE explicit GpuScratch(T* data) : data_(data) {}
+  DPTAB_DEVICE T load(int index, CallSite = CallSite::here()) const { return data_[index]; }
+  DPTAB_DEVICE void store(int index, const T& value, CallSite = CallSite::here()) const {
+    data_[index] = value;
+  }
+
+ private:
+  T* data_;
+};
+
+/// docs/team-kernels.md states what each member promises.
+class GpuTeam {
+ public:
+  static constexpr int wave_size = gpu_wave_size;
+
+  template <class Member>
+  DPTAB_DEVICE explicit GpuTeam(const Member& member)
+      : index_(member.league_rank()),
+        count_(member.league_size()),
+        rank_(member.team_rank()),
+        size_(member.team_size()) {}
+
+  DPTAB_DEVICE std::int64_t index() const { return index_; }
+  DPTAB_DEVICE std::int64_t count() const { return count_; }
+  DPTAB_DEVICE int rank() const { return static_cast<int>(rank_); }
+  DPTAB_DEVICE int size() const { return static_cast<int>(size_); }
+  DPTAB_DEVICE int lane() const { return static_cast<int>(rank_ % wave_size); }
+  DPTAB_DEVICE int wave() const { return static_cast<int>(rank_ / wave_size); }
+  DPTAB_DEVICE int waves() const { return static_cast<int>(size_ / wave_size); }
+
+  template <class T>
+  DPTAB_DEVICE GpuScratch<T> scratch(const ScratchSlot<T>& slot) const {
+    // Kokkos' own scratch pointer hides the address space, which makes every access a generic one.
+    extern __shared__ __attribute__((aligned(16))) unsigned char dptab_scratch[];
+    return GpuScratch<T>(reinterpret_cast<T*>(dptab_scratch + slot.offset));
+  }
+
+  DPTAB_DEVICE void barrier(CallSite = CallSite::here()) const { __syncthreads(); }
+
+  template <class T>
+  DPTAB_DEVICE T shuffle(const T& value, int source_lane, CallSite = CallSite::here()) const {
+    return exchange(value, [source_lane](int word) { return word_from(word, source_lane); });
+  }
+
+  template <class T>
+  DPTAB_DEVICE T shuffle_xor(const T& value, int lane_mask, CallSite = CallSite::here()) const {
+    return exchange(value, [lane_mask](int word) { return word_from_xor(word, lane_mask); });
+  }
+
+  template <class T>
+  DPTAB_DEVICE T shuffle_up(const T& value, int distance, CallSite = CallSite::here()) const {
+    return exchange(value, [distance](int word) { return word_from_below(word, distance); });
+  }
+
+  template <class V, Access How = Access::normal>
+  DPTAB_DEVICE V load(const void* address, CallSite = CallSite::here()) const {
+    return copy_bits<V>(load_bits<How>(static_cast<const BitsOf<V>*>(address)));
+  }
+
+  template <class V, Access How = Access::normal>
+  DPTAB_DEVICE void store(void* address, const V& value, CallSite = CallSite::here()) const {
+    static_assert(How != Access::constant);
+    store_bits<How>(static_cast<BitsOf<V>*>(address), copy_bits<BitsOf<V>>(value));
+  }
+
+#ifdef KOKKOS_ENABLE_CUDA
+  DPTAB_DEVICE void wave_sync(CallSite = CallSite::here()) const { __syncwarp(); }
+
+  DPTAB_DEVICE LaneMask ballot(bool vote, CallSite = CallSite::here()) const {
+    return __ballot_sync(all_lanes, vote);
+  }
+
+  template <class Word>
+  DPTAB_DEVICE Word load_acquire(const Word* address, CallSite = CallSite::here()) const {
+    BitsOf<Word> bits;
+    if constexpr (sizeof(Word) == 4) {
+      asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(bits) : "l"(address) : "memory");
+    } else {
+      asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(bits) : "l"(address) : "memory");
+    }
+    return copy_bits<Word>(bits);
+  }
+
+  template <class Word>
+  DPTAB_DEVICE void store_release(Word* address, Word value, CallSite = CallSite::here()) const {
+    const auto bits = copy_bits<BitsOf<Word>>(value);
+    if constexpr (sizeof(Word) == 4) {
+      asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(address), "r"(bits) : "memory");
+    } else {
+      asm volatile("st.release.gpu.u64 [%0], %1;" ::"l"(address), "l"(bits) : "memory");
+    }
+  }
+
+  DPTAB_DEVICE void yield(CallSite = CallSite::here()) const {
+#if __CUDA_ARCH__ >= 700
+    __nanosleep(20);
+#endif
+  }
+
+  DPTAB_DEVICE void wait_for_previous_kernel(CallSite = CallSite::here()) const {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+  }
+
+  DPTAB_DEVICE void release_next_kernel(CallSite = CallSite::here()) const {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  }
+#else
+  DPTAB_DEVICE void wave_sync(CallSite = CallSite::here()) const {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+  }
+
+  DPTAB_DEVICE LaneMask ballot(bool vote, CallSite = CallSite::here()) const {
+    // A 32-lane wave may leave anything in the upper half.
+    return __ballot(vote) & (~LaneMask{0} >> (64 - wave_size));
+  }
+
+  template <class Word>
+  DPTAB_DEVICE Word load_acquire(const Word* address, CallSite = CallSite::here()) const {
+    return __hip_atomic_load(address, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
+  }
+
+  template <class Word>
+  DPTAB_DEVICE void store_release(Word* address, Word value, CallSite = CallSite::here()) const {
+    __hip_atomic_store(address, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+  }
+
+  DPTAB_DEVICE void yield(CallSite = CallSite::here()) const { __builtin_amdgcn_s_sleep(1); }
+
+  // AMD GPUs never overlap the kernels of one stream.
+  DPTAB_DEVICE void wait_for_previous_kernel(CallSite = CallSite::here()) const {}
+  DPTAB_DEVICE void release_next_kernel(CallSite = CallSite::here()) const {}
+#endif
+
+  template <class Word>
+  DPTAB_DEVICE Word fetch_add(Word* address, Word value, CallSite = CallSite::here()) const {
+    static_assert(std::is_integral_v<Word>, "floating-point atomics are not reproducible");
+    return static_cast<Word>(
+        atomicAdd(reinterpret_cast<BitsOf<Word>*>(address), static_cast<BitsOf<Word>>(value)));
+  }
+
+ private:
+  template <class V>
+  using BitsOf = typename Bits<sizeof(V)>::type;
+
+  template <class T, class Move>
+  DPTAB_DEVICE static T exchange(const T& value, Move move) {
+    constexpr int count = (sizeof(T) + sizeof(int) - 1) / sizeof(int);
+    int words[count] = {};
+    memcpy(words, &value, sizeof(T));
+    DPTAB_UNROLL
+    for (int i = 0; i < count; ++i) words[i] = move(words[i]);
+    T result;
+    memcpy(&result, words, sizeof(T));
+    return result;
+  }
+
+#ifdef KOKKOS_ENABLE_CUDA
+  static constexpr unsigned all_lanes = 0xffffffffU;
+  DPTAB_DEVICE static int word_from(int word, int lane) {
+    return __shfl_sync(all_lanes, word, lane);
+  }
+  DPTAB_DEVICE static int word_from_xor(int word, int mask) {
+    return __shfl_xor_sync(all_lanes, word, mask);
+  }
+  DPTAB_DEVICE static int word_from_below(int word, int distance) {
+    return __shfl_up_sync(all_lanes, word, distance);
+  }
+
+  template <Access How, class B>
+  DPTAB_DEVICE static B load_bits(const B* address) {
+    if constexpr (How == Access::streaming) return __ldcs(address);
+    if constexpr (How == Access::constant) return __ldg(address);
+    if constexpr (How == Access::normal) return *address;
+  }
+
+  template <Access How, class B>
+  DPTAB_DEVICE static void store_bits(B* address, B bits) {
+    if constexpr (How == Access::streaming) {
+      __stcs(address, bits);
+    } else {
+      *address = bits;
+    }
+  }
+#else
+  DPTAB_DEVICE static int word_from(int word, int lane) { return __shfl(word, lane); }
+  DPTAB_DEVICE static int word_from_xor(int word, int mask) { return __shfl_xor(word, mask); }
+  DPTAB_DEVICE static int word_from_below(int word, int distance) {
+    return __shfl_up(word, distance);
+  }
+
+  template <Access How, class B>
+  DPTAB_DEVICE static B load_bits(const B* address) {
+    if constexpr (How == Access::streaming) return __builtin_nontemporal_load(address);
+    return *address;
+  }
+
+  template <Access How, class B>
+  DPTAB_DEVICE static void store_bits(B* address, B bits) {
+    if constexpr (How == Access::streaming) {
+      __builtin_nontemporal_store(bits, address);
+    } else {
+      *address = bits;
+    }
+  }
+#endif
+
+  int index_;
+  int count_;
+  unsigned rank_;
+  unsigned size_;
+};
+
+}  // namespace dptab::detail
+
+#endif

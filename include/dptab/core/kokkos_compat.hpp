@@ -1,0 +1,57 @@
+#pragma once
+
+// Every difference between Kokkos releases 3.4 to 5 lives in this header.
+
+#include <Kokkos_Core.hpp>
+#include <string>
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#if KOKKOS_VERSION < 40000
+#error "dptab needs Kokkos 4 or later for CUDA and HIP"
+#endif
+#define DPTAB_HAS_GPU 1
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define DPTAB_UNROLL _Pragma("unroll")
+#define DPTAB_NO_UNROLL _Pragma("unroll 1")
+#else
+#define DPTAB_UNROLL
+#define DPTAB_NO_UNROLL
+#endif
+
+namespace dptab::detail {
+
+#if defined(KOKKOS_ENABLE_CUDA)
+using GpuSpace = Kokkos::Cuda;
+inline constexpr int gpu_wave_size = Kokkos::Impl::CudaTraits::WarpSize;
+inline int compute_units(const GpuSpace& space) {
+  return space.cuda_device_prop().multiProcessorCount;
+}
+inline std::string device_name(const GpuSpace& space) { return space.cuda_device_prop().name; }
+#elif defined(KOKKOS_ENABLE_HIP)
+using GpuSpace = Kokkos::HIP;
+inline constexpr int gpu_wave_size = Kokkos::Impl::HIPTraits::WarpSize;
+inline int compute_units(const GpuSpace& space) {
+  return space.hip_device_prop().multiProcessorCount;
+}
+inline std::string device_name(const GpuSpace& space) { return space.hip_device_prop().name; }
+#endif
+
+/// Names a stretch of work for Kokkos' profiling tools; `ScopedRegion` came only with 4.1.
+class Region {
+ public:
+  explicit Region(const char* name) : active_(Kokkos::Profiling::profileLibraryLoaded()) {
+    if (active_) Kokkos::Profiling::pushRegion(name);
+  }
+  ~Region() {
+    if (active_) Kokkos::Profiling::popRegion();
+  }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+ private:
+  bool active_;
+};
+
+}  // namespace dptab::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <dptab/core/error.hpp>
+#include <dptab/core/gpu_team.hpp>
+#include <dptab/core/space_traits.hpp>
+#include <dptab/core/team_types.hpp>
+#include <limits>
+#include <type_traits>
+
+namespace dptab {
+namespace detail {
+
+/// A functor may declare `static constexpr int max_team_size` and `min_teams_per_unit`, which
+/// bound the registers that the compiler gives each thread.
+template <class Functor, class = void>
+inline constexpr int max_team_size_of = 256;
+template <class Functor>
+inline constexpr int max_team_size_of<Functor, std::void_t<decltype(Functor::max_team_size)>> =
+    Functor::max_team_size;
+
+template <class Functor, class = void>
+inline constexpr int min_teams_of = 1;
+template <class Functor>
+inline constexpr int min_teams_of<Functor, std::void_t<decltype(Functor::min_teams_per_unit)>> =
+    Functor::min_teams_per_unit;
+
+#ifdef DPTAB_HAS_GPU
+template <class Functor>
+struct OnGpuTeam {
+  Functor functor;
+
+  template <class Member>
+  DPTAB_DEVICE void operator()(const Member& member) const {
+    functor(GpuTeam(member));
+  }
+};
+#endif
+
+}  // namespace detail
+
+#ifdef DPTAB_HAS_GPU
+template <>
+struct SpaceTraits<detail::GpuSpace> {
+  static constexpr bool uses_teams = true;
+  static constexpr int wave_size = detail::gpu_wave_size;
+
+  static int compute_units(const detail::GpuSpace& space) { return detail::compute_units(space); }
+
+  template <class Functor>
+  static void run(const detail::GpuSpace& space, const char* label, const TeamGrid& grid,
+                  const Functor& functor) {
+    using Bounds =
+        Kokkos::LaunchBounds<detail::max_team_size_of<Functor>, detail::min_teams_of<Functor>>;
+    Kokkos::TeamPolicy<detail::GpuSpace, Bounds> policy(space, static_cast<int>(grid.teams),
+                                                        grid.team_size);
+    policy.set_scratch_size(0, Kokkos::PerTeam(grid.scratch_bytes));
+    // Without the hint Kokkos sends large functors through constant memory and synchronises.
+    const auto hint = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
+    Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, hint),
+                         detail::OnGpuTeam<Functor>{functor});
+  }
+};
+#endif
+
+/// Runs `functor(team)` on every thread of `grid`, ordered on `space`, without blocking.
+template <class Space, class Functor>
+void launch(const Space& space, const char* label, const TeamGrid& grid, const Functor& functor) {
+  using Traits = SpaceTraits<Space>;
+  static_assert(Traits::uses_teams, "dptab::launch needs a GPU space or the team checker");
+  constexpr int max_team_size = detail::max_team_size_of<Functor>;
+  if (grid.team_size <= 0 || grid.team_size % Traits::wave_size != 0 ||
+      grid.team_size > max_team_size) {
+    detail::fail(label, "team_size must be a multiple of ", Traits::wave_size, " up to ",
+                 max_team_size, ", got ", grid.team_size);
+  }
+  if (grid.scratch_bytes > max_scratch_bytes) {
+    detail::fail(label, "a team of ", grid.team_size, " threads needs ", grid.scratch_bytes,
+                 " bytes of scratch, the limit is ", max_scratch_bytes);
+  }
+  // Kokkos adds the number of teams to a team's 32-bit index.
+  constexpr int max_teams = std::numeric_limits<int>::max() / 2;
+  if (grid.teams < 0 || grid.teams > max_teams) {
+    detail::fail(label, "the number of teams must be between 0 and ", max_teams, ", got ",
+                 grid.teams);
+  }
+  if (grid.teams > 0) Traits::run(space, label, grid, functor);
+}
+
+}  // namespace dptab

@@ -1,0 +1,30 @@
+configure_file(${PROJECT_SOURCE_DIR}/cmake/version.hpp.in
+               ${PROJECT_BINARY_DIR}/include/dptab/version.hpp)
+
+# Sources that instantiate kernels for each execution space. The tests compile them again for the
+# team checker, so a kernel listed here cannot escape it.
+set(kernel_sources
+)
+list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(DPTAB_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
+
+add_library(dptab
+  core/argument_check.cpp
+  reference/descriptors.cpp
+  table/fit.cpp
+  table/packing.cpp
+  table/table_data.cpp
+  ${kernel_sources}
+)
+add_library(dptab::dptab ALIAS dptab)
+target_include_directories(dptab
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(dptab PUBLIC cxx_std_17)
+target_link_libraries(dptab PUBLIC Kokkos::kokkos)
+# Strict ISO mode turns fused multiply-add off, and `omp simd` needs no OpenMP runtime.
+target_compile_options(dptab PRIVATE -fopenmp-simd -ffp-contract=fast)
+set_target_properties(dptab PROPERTIES POSITION_INDEPENDENT_CODE ON)
+dptab_enable_warnings(dptab)

@@ -1,0 +1,11 @@
+#include <gtest/gtest.h>
+
+#include <Kokkos_Core.hpp>
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  // Listing the tests needs no device, so a machine without one can still build them.
+  if (GTEST_FLAG_GET(list_tests)) return RUN_ALL_TESTS();
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  return RUN_ALL_TESTS();
+}

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(dptab VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Tabulated Deep Potential kernels on Kokkos")
 
+option(DPTAB_BUILD_IO "Build dptab::io and the command line, which need HDF5" ${PROJECT_IS_TOP_LEVEL})
 option(DPTAB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DPTAB_WARNINGS_AS_ERRORS "Fail on a compiler warning in the library" OFF)
 
@@ -18,6 +19,15 @@ include(cmake/DptabKokkos.cmake)
 include(cmake/DptabWarnings.cmake)
 
 add_subdirectory(src)
+
+if(DPTAB_BUILD_IO)
+  include(cmake/DptabHdf5.cmake)
+  if(NOT TARGET dptab::hdf5)
+    message(FATAL_ERROR "dptab: HDF5 1.10.3 or later was not found. Install it (Debian: libhdf5-dev), "
+                        "set HDF5_ROOT, or build the kernels alone with -DDPTAB_BUILD_IO=OFF.")
+  endif()
+  add_subdirectory(src/io)
+endif()
 
 if(DPTAB_BUILD_TESTS)
   enable_testing()

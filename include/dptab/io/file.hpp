@@ -1,0 +1,84 @@
+#pragma once
+
+// Reads HDF5 files. Every failure throws `Error` as "file: /group/dataset: cause".
+
+#include <dptab/core/error.hpp>
+#include <dptab/io/array.hpp>
+#include <memory>
+
+namespace dptab::io {
+namespace detail {
+class Handle;
+}
+
+struct DatasetInfo {
+  Type type = Type::other;
+  Extents shape;
+};
+
+/// An open group. It keeps its file open.
+class Group {
+ public:
+  /// From the root, such as "/" or "/water/se_a".
+  const std::string& path() const { return path_; }
+  /// "file: /group/name", to start a message about a member, or about the group itself.
+  std::string where(const std::string& name = "") const;
+
+  /// True also for a broken link, so that reading it reports the fault.
+  bool has(const std::string& name) const;
+  /// Sorted by name.
+  std::vector<std::string> datasets() const;
+  DatasetInfo describe(const std::string& name) const;
+
+  /// Rounds real numbers to T. Throws if a value is out of T's range or, for an integer T, not
+  /// whole.
+  template <class T = double>
+  Array<T> read(const std::string& name) const {
+    static_assert(type_of<T> != Type::other, "dptab::io cannot read this type");
+    Array<T> array = allocate<T>(where(name), describe(name).shape);
+    read_into(name, type_of<T>, array.values.data());
+    return array;
+  }
+
+  bool has_attribute(const std::string& name) const;
+  /// A string of fixed or variable length.
+  std::string text(const std::string& attribute) const;
+  double number(const std::string& attribute) const;
+  std::int64_t integer(const std::string& attribute) const;
+  /// A boolean or an integer, which is true unless 0.
+  bool flag(const std::string& attribute) const;
+
+ private:
+  friend class File;
+  Group(std::string file, std::string path, std::shared_ptr<const detail::Handle> handle);
+  void read_into(const std::string& name, Type type, void* values) const;
+
+  std::string file_;
+  std::string path_;
+  std::shared_ptr<const detail::Handle> handle_;
+};
+
+/// What can be reached from a file's root through hard, soft and external links.
+struct Contents {
+  std::vector<std::string> groups;        ///< parents first, then by name; cycles are cut
+  std::vector<std::string> broken_links;  ///< soft and external links that lead nowhere
+  std::vector<std::string> files;         ///< this file and those that it links to
+};
+
+/// An HDF5 file, opened read-only.
+class File {
+ public:
+  explicit File(const std::string& path);
+
+  const std::string& path() const { return path_; }
+  Group group(const std::string& path = "/") const;
+  Contents contents() const;
+  /// The paths of the groups that have a `kind` attribute.
+  std::vector<std::string> cases() const;
+
+ private:
+  std::string path_;
+  std::shared_ptr<const detail::Handle> handle_;
+};
+
+}  // namespace dptab::io

@@ -1,0 +1,198 @@
+#include <cmath>
+#include <dptab/io/file.hpp>
+#include <limits>
+
+#include "io/hdf5.hpp"
+
+namespace dptab::io {
+namespace {
+
+using detail::Calls;
+using detail::Handle;
+
+Handle open_dataset(const Calls& calls, hid_t group, const std::string& name) {
+  if (calls.check(H5Lexists(group, name.c_str(), H5P_DEFAULT)) == 0) {
+    calls.fail("the dataset is missing");
+  }
+  H5L_info_t link{};
+  calls.check(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
+  Handle object(H5Oopen(group, name.c_str(), H5P_DEFAULT));
+  if (!object.valid() && link.type != H5L_TYPE_HARD) calls.fail("the link's target is missing");
+  if (H5Iget_type(calls.check(object.id())) != H5I_DATASET) calls.fail("not a dataset");
+  return object;
+}
+
+Extents shape_of(const Calls& calls, hid_t dataset) {
+  const Handle space = calls.own(H5Dget_space(dataset));
+  if (H5Sget_simple_extent_type(space.id()) == H5S_NULL) {
+    calls.fail("the dataset has no shape (a null dataspace); an empty array needs an extent of 0");
+  }
+  std::vector<hsize_t> extents(calls.check(H5Sget_simple_extent_ndims(space.id())));
+  calls.check(H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr));
+  for (const hsize_t extent : extents) {
+    if (extent > std::numeric_limits<std::int64_t>::max()) {
+      calls.fail("an extent of ", extent, " is out of range");
+    }
+  }
+  return {extents.begin(), extents.end()};
+}
+
+void require_readable_storage(const Calls& calls, hid_t dataset) {
+  const Handle layout = calls.own(H5Dget_create_plist(dataset));
+  // HDF5 reads such a dataset as zeros where the other files fall short.
+  if (H5Pget_layout(layout.id()) == H5D_VIRTUAL || H5Pget_external_count(layout.id()) > 0) {
+    calls.fail("virtual datasets and external raw storage are not read; store the values here");
+  }
+}
+
+/// After a failed read, names the filter that may be to blame.
+void blame_missing_filter(const Calls& calls, hid_t dataset) {
+  const Handle layout = calls.own(H5Dget_create_plist(dataset));
+  const int count = calls.check(H5Pget_nfilters(layout.id()));
+  for (int i = 0; i < count; ++i) {
+    const H5Z_filter_t filter =
+        calls.check(H5Pget_filter2(layout.id(), i, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
+    if (H5Zfilter_avail(filter) <= 0) {
+      calls.fail("needs HDF5 filter ", filter,
+                 ", which is not installed; set HDF5_PLUGIN_PATH or save with gzip");
+    }
+  }
+}
+
+/// HDF5 would clamp or truncate a value that does not fit.
+H5T_conv_ret_t refuse_loss(H5T_conv_except_t exception, hid_t /*from*/, hid_t to, void* /*value*/,
+                           void* /*result*/, void* lost) {
+  const bool out_of_range =
+      exception == H5T_CONV_EXCEPT_RANGE_HI || exception == H5T_CONV_EXCEPT_RANGE_LOW;
+  if (!out_of_range && H5Tget_class(to) == H5T_FLOAT) return H5T_CONV_UNHANDLED;
+  *static_cast<bool*>(lost) = true;
+  return H5T_CONV_ABORT;
+}
+
+void read_values(const Calls& calls, hid_t dataset, Type type, void* values) {
+  bool lost = false;
+  const Handle transfer = calls.own(H5Pcreate(H5P_DATASET_XFER));
+  calls.check(H5Pset_type_conv_cb(transfer.id(), refuse_loss, &lost));
+  const Handle memory = detail::native_type(calls, type);
+  try {
+    calls.check(H5Dread(dataset, memory.id(), H5S_ALL, H5S_ALL, transfer.id(), values));
+  } catch (const Error&) {
+    if (lost) calls.fail("holds a value that ", name_of(type), " cannot represent");
+    blame_missing_filter(calls, dataset);
+    throw;
+  }
+}
+
+/// An attribute that holds one value.
+struct Attribute {
+  Attribute(hid_t group, const std::string& where, const std::string& name)
+      : calls(where + ": attribute " + name, "cannot read") {
+    if (calls.check(H5Aexists(group, name.c_str())) == 0) calls.fail("is missing");
+    handle = calls.own(H5Aopen(group, name.c_str(), H5P_DEFAULT));
+    type = calls.own(H5Aget_type(handle.id()));
+    const Handle space = calls.own(H5Aget_space(handle.id()));
+    const hssize_t count = calls.check(H5Sget_simple_extent_npoints(space.id()));
+    if (count != 1) calls.fail("must hold one value, got ", count);
+  }
+
+  Calls calls;
+  Handle handle;
+  Handle type;
+};
+
+}  // namespace
+
+Group::Group(std::string file, std::string path, std::shared_ptr<const Handle> handle)
+    : file_(std::move(file)), path_(std::move(path)), handle_(std::move(handle)) {}
+
+std::string Group::where(const std::string& name) const {
+  return file_ + ": " + detail::join(path_, name);
+}
+
+bool Group::has(const std::string& name) const {
+  const Calls calls(where(name), "cannot look up");
+  return calls.check(H5Lexists(handle_->id(), name.c_str(), H5P_DEFAULT)) > 0;
+}
+
+std::vector<std::string> Group::datasets() const {
+  const Calls calls(where(), "cannot list the group");
+  std::vector<std::string> names;
+  for (const std::string& name : detail::link_names(calls, handle_->id())) {
+    const Handle object(H5Oopen(handle_->id(), name.c_str(), H5P_DEFAULT));
+    if (object.valid() && H5Iget_type(object.id()) == H5I_DATASET) names.push_back(name);
+  }
+  return names;
+}
+
+DatasetInfo Group::describe(const std::string& name) const {
+  const Calls calls(where(name), "cannot open");
+  const Handle dataset = open_dataset(calls, handle_->id(), name);
+  const Handle type = calls.own(H5Dget_type(dataset.id()));
+  return {detail::classify(calls, type.id()), shape_of(calls, dataset.id())};
+}
+
+void Group::read_into(const std::string& name, Type type, void* values) const {
+  const DatasetInfo stored = describe(name);
+  const Calls calls(where(name), "cannot read");
+  if (stored.type == Type::other) calls.fail("must hold real numbers or integers of up to 64 bits");
+  if (values == nullptr) return;
+  const Handle dataset = open_dataset(calls, handle_->id(), name);
+  require_readable_storage(calls, dataset.id());
+  if (type != Type::f32 || stored.type != Type::f64) {
+    read_values(calls, dataset.id(), type, values);
+    return;
+  }
+  // HDF5's own rounding depends on the byte order of the file.
+  auto* next = static_cast<float*>(values);
+  for (const double value : read<double>(name).values) {
+    *next = static_cast<float>(value);
+    if (std::isinf(*next++) && !std::isinf(value)) {
+      calls.fail("holds ", value, ", which float32 cannot represent");
+    }
+  }
+}
+
+bool Group::has_attribute(const std::string& name) const {
+  const Calls calls(where(), "cannot read the attributes");
+  return calls.check(H5Aexists(handle_->id(), name.c_str())) > 0;
+}
+
+std::string Group::text(const std::string& attribute) const {
+  const Attribute stored(handle_->id(), where(), attribute);
+  const Calls& calls = stored.calls;
+  if (H5Tget_class(stored.type.id()) != H5T_STRING) calls.fail("must be a string");
+  if (calls.check(H5Tis_variable_str(stored.type.id())) > 0) {
+    char* characters = nullptr;
+    calls.check(H5Aread(stored.handle.id(), stored.type.id(), static_cast<void*>(&characters)));
+    const std::unique_ptr<char, herr_t (*)(void*)> owner(characters, H5free_memory);
+    return characters == nullptr ? "" : characters;
+  }
+  std::string value(H5Tget_size(stored.type.id()), '\0');
+  calls.check(H5Aread(stored.handle.id(), stored.type.id(), value.data()));
+  value = value.substr(0, value.find('\0'));
+  // Fortran pads with spaces.
+  return value.substr(0, value.find_last_not_of(' ') + 1);
+}
+
+double Group::number(const std::string& attribute) const {
+  const Attribute stored(handle_->id(), where(), attribute);
+  if (detail::classify(stored.calls, stored.type.id()) == Type::other) {
+    stored.calls.fail("must be a number or a boolean");
+  }
+  double value = 0;
+  stored.calls.check(H5Aread(stored.handle.id(), H5T_NATIVE_DOUBLE, &value));
+  return value;
+}
+
+std::int64_t Group::integer(const std::string& attribute) const {
+  const double value = number(attribute);
+  if (value != std::trunc(value) || std::abs(value) >= 0x1p53) {
+    throw Error(detail::concat(where(), ": attribute ", attribute,
+                               ": must be a whole number below 2^53, got ", value));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+bool Group::flag(const std::string& attribute) const { return integer(attribute) != 0; }
+
+}  // namespace dptab::io

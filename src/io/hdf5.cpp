@@ -1,0 +1,117 @@
+#include "io/hdf5.hpp"
+
+#include <algorithm>
+
+namespace dptab::io::detail {
+namespace {
+
+/// A 16-bit IEEE-style format. HDF5 1.10 predefines none, but converts any that is described to it.
+Handle short_float(const Calls& calls, std::size_t exponent_bits) {
+  Handle type = calls.own(H5Tcopy(H5T_NATIVE_FLOAT));
+  const std::size_t mantissa_bits = 15 - exponent_bits;
+  calls.check(H5Tset_fields(type.id(), 15, mantissa_bits, exponent_bits, 0, mantissa_bits));
+  calls.check(H5Tset_size(type.id(), 2));
+  calls.check(H5Tset_ebias(type.id(), (1U << (exponent_bits - 1)) - 1));
+  return type;
+}
+
+hid_t predefined_type(Type type) {
+  switch (type) {
+    case Type::f64:
+      return H5T_NATIVE_DOUBLE;
+    case Type::f32:
+      return H5T_NATIVE_FLOAT;
+    case Type::i64:
+      return H5T_NATIVE_INT64;
+    case Type::i32:
+      return H5T_NATIVE_INT32;
+    case Type::i16:
+      return H5T_NATIVE_INT16;
+    case Type::i8:
+      return H5T_NATIVE_INT8;
+    case Type::u64:
+      return H5T_NATIVE_UINT64;
+    case Type::u32:
+      return H5T_NATIVE_UINT32;
+    case Type::u16:
+      return H5T_NATIVE_UINT16;
+    case Type::u8:
+      return H5T_NATIVE_UINT8;
+    default:
+      return -1;
+  }
+}
+
+}  // namespace
+
+Handle::~Handle() {
+  if (!valid()) return;
+  // Where closing can lose data, the writer closes by hand and checks the status.
+  H5E_BEGIN_TRY { H5Idec_ref(id_); }
+  H5E_END_TRY;
+}
+
+Calls::Calls(std::string where, const char* action) : where_(std::move(where)), action_(action) {
+  H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Calls::~Calls() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+
+std::string Calls::last_reason() {
+  std::string reason;
+  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &reason);
+  // The system's message comes wrapped in a dump of times, buffers and offsets.
+  const std::string opening = "error message = '";
+  if (const std::size_t start = reason.find(opening); start != std::string::npos) {
+    const std::string rest = reason.substr(start + opening.size());
+    reason = reason.substr(0, reason.find_first_of(":,")) + ": " + rest.substr(0, rest.find('\''));
+  }
+  return reason.empty() ? "HDF5 gave no reason" : reason;
+}
+
+Handle native_type(const Calls& calls, Type type) {
+  if (type == Type::f16) return short_float(calls, 5);
+  if (type == Type::bf16) return short_float(calls, 8);
+  return calls.own(H5Tcopy(predefined_type(type)));
+}
+
+Type classify(const Calls& calls, hid_t type) {
+  const H5T_class_t family = calls.check(H5Tget_class(type));
+  const std::size_t bytes = H5Tget_size(type);
+  const auto of_size = [&](std::initializer_list<Type> candidates) {
+    const auto* found = std::find_if(candidates.begin(), candidates.end(),
+                                     [&](Type candidate) { return size_of(candidate) == bytes; });
+    return found == candidates.end() ? Type::other : *found;
+  };
+  if (family == H5T_FLOAT) {
+    if (bytes == 2) return H5Tget_ebias(type) == 127 ? Type::bf16 : Type::f16;
+    return of_size({Type::f64, Type::f32});
+  }
+  // h5py stores booleans as an enumeration.
+  if (family != H5T_INTEGER && family != H5T_ENUM) return Type::other;
+  return calls.check(H5Tget_sign(type)) == H5T_SGN_NONE
+             ? of_size({Type::u64, Type::u32, Type::u16, Type::u8})
+             : of_size({Type::i64, Type::i32, Type::i16, Type::i8});
+}
+
+std::vector<std::string> link_names(const Calls& calls, hid_t group) {
+  std::vector<std::string> names;
+  const auto append = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  calls.check(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, append, &names));
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string join(const std::string& group, const std::string& name) {
+  return name.empty() || group == "/" ? group + name : group + "/" + name;
+}
+
+}  // namespace dptab::io::detail

@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.21)
 project(dptab VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Tabulated Deep Potential kernels on Kokkos")
 
-option(DPTAB_BUILD_IO "Build dptab::io and the command line, which need HDF5" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(DPTAB_BUILD_IO "Build dptab::io, which needs HDF5" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(DPTAB_BUILD_CLI "Build the dptab program, which needs CLI11"
+                       ${PROJECT_IS_TOP_LEVEL} DPTAB_BUILD_IO OFF)
 option(DPTAB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DPTAB_WARNINGS_AS_ERRORS "Fail on a compiler warning in the library" OFF)
 
@@ -27,6 +30,9 @@ if(DPTAB_BUILD_IO)
                         "set HDF5_ROOT, or build the kernels alone with -DDPTAB_BUILD_IO=OFF.")
   endif()
   add_subdirectory(src/io)
+endif()
+if(DPTAB_BUILD_IO AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(data)
 endif()
 
 if(DPTAB_BUILD_TESTS)

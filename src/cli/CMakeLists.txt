@@ -1,0 +1,28 @@
+find_package(CLI11 2.1 QUIET)
+if(NOT CLI11_FOUND)
+  message(FATAL_ERROR "dptab: CLI11 2.1 or later was not found. Install it (Debian: libcli11-dev), "
+                      "set CLI11_ROOT, or leave the command line out with -DDPTAB_BUILD_CLI=OFF.")
+endif()
+find_package(Threads REQUIRED)
+
+add_executable(dptab_cli
+  case.cpp
+  case_file.cpp
+  check.cpp
+  comparison.cpp
+  console.cpp
+  info.cpp
+  kinds/descriptors.cpp
+  main.cpp
+  output_file.cpp
+  registry.cpp
+  run.cpp
+  runtime.cpp
+)
+set_target_properties(dptab_cli PROPERTIES OUTPUT_NAME dptab)
+target_include_directories(dptab_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(dptab_cli PRIVATE dptab::io CLI11::CLI11 Threads::Threads)
+# The time goes to the library and to HDF5, so more optimisation would only slow the build.
+target_compile_options(dptab_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+dptab_enable_warnings(dptab_cli)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace dptab::cli {
+
+// Each writes one line to standard error, whatever characters the message holds.
+void report_error(const std::string& message);
+void warn(const std::string& message);
+
+/// Writes aligned columns to standard output.
+void print_table(const std::vector<std::vector<std::string>>& rows);
+
+/// Such as "1 case" or "2 cases".
+std::string counted(std::size_t count, const std::string& noun);
+
+/// A status line on standard error, if that is a terminal, once the work has taken half a second.
+/// A thread keeps it ticking through a single long step.
+class Progress {
+ public:
+  explicit Progress(std::size_t steps);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  void begin(const std::string& step);
+
+ private:
+  void tick_until_done();
+
+  std::size_t steps_;
+  std::size_t begun_ = 0;
+  std::string step_;
+  bool done_ = false;
+  std::condition_variable finished_;
+  std::thread ticker_;
+};
+
+}  // namespace dptab::cli

@@ -1,0 +1,65 @@
+#include "cli/output_file.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+
+namespace dptab::cli {
+namespace {
+
+constexpr std::array<int, 12> fatal_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE, SIGALRM,
+                                            SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT, SIGSEGV, SIGBUS};
+
+// Static, as a handler may run at any moment.
+std::array<char, PATH_MAX> doomed_path{};
+volatile std::sig_atomic_t is_doomed = 0;
+
+void remove_and_die(int signal) {
+  if (is_doomed != 0) unlink(doomed_path.data());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+/// Holds the fatal signals back while it lives.
+class SignalPause {
+ public:
+  SignalPause() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : fatal_signals) sigaddset(&held, signal);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  ~SignalPause() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalPause(const SignalPause&) = delete;
+  SignalPause& operator=(const SignalPause&) = delete;
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path) {
+  // A limit on file sizes then fails the write, which is reported.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const SignalPause pause;
+  writer_.emplace(path);
+  doomed_path.fill('\0');
+  writer_->temporary_path().copy(doomed_path.data(), doomed_path.size() - 1);
+  is_doomed = 1;
+  for (const int signal : fatal_signals) {
+    // Leave alone what nohup ignores or a debugging tool handles.
+    struct sigaction current {};
+    sigaction(signal, nullptr, &current);
+    if (current.sa_handler == SIG_DFL) std::signal(signal, remove_and_die);
+  }
+}
+
+OutputFile::~OutputFile() {
+  writer_.reset();
+  is_doomed = 0;
+}
+
+}  // namespace dptab::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+// Kokkos as the commands see it, without its headers.
+
+#include <string>
+#include <vector>
+
+#include "cli/settings.hpp"
+
+namespace dptab::cli {
+
+/// The values of `--space` that this build serves, fastest first.
+std::vector<std::string> built_spaces();
+std::string kokkos_version();
+
+/// Starts Kokkos on first use, so that whatever needs no kernel also needs no device.
+/// Throws `Error` if the build has a GPU back end and the machine no device for it.
+void start_kokkos();
+void stop_kokkos();
+
+/// The device or threads behind a built space.
+std::string describe_space(const std::string& name);
+
+/// "reference" or the name of the space.
+inline std::string engine_name(const Settings& settings) {
+  return settings.reference ? "reference" : settings.space;
+}
+
+}  // namespace dptab::cli

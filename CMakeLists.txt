@@ -7,6 +7,7 @@ option(DPTAB_BUILD_IO "Build dptab::io, which needs HDF5" ${PROJECT_IS_TOP_LEVEL
 cmake_dependent_option(DPTAB_BUILD_CLI "Build the dptab program, which needs CLI11"
                        ${PROJECT_IS_TOP_LEVEL} DPTAB_BUILD_IO OFF)
 option(DPTAB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(DPTAB_BUILD_CHECKER "Build dptab::checker, which needs Boost.Context" ${DPTAB_BUILD_TESTS})
 option(DPTAB_WARNINGS_AS_ERRORS "Fail on a compiler warning in the library" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -22,6 +23,9 @@ include(cmake/DptabKokkos.cmake)
 include(cmake/DptabWarnings.cmake)
 
 add_subdirectory(src)
+if(DPTAB_BUILD_CHECKER OR DPTAB_BUILD_TESTS)
+  add_subdirectory(src/checker)
+endif()
 
 if(DPTAB_BUILD_IO)
   include(cmake/DptabHdf5.cmake)

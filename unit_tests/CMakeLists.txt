@@ -15,3 +15,5 @@ function(dptab_add_test name)
   target_link_libraries(${name} PRIVATE dptab_test_main ${test_LIBRARIES})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 endfunction()
+
+add_subdirectory(checker)

@@ -1,0 +1,111 @@
+#pragma once
+
+// The state of a launch, which the scheduler, the collectives and the memory checks share.
+
+#include <cstdint>
+#include <dptab/checker/engine.hpp>
+#include <exception>
+#include <unordered_map>
+#include <vector>
+
+#include "checker/fiber.hpp"
+#include "checker/shadow.hpp"
+
+namespace dptab::checker::detail {
+
+struct Run;
+struct ResidentTeam;
+struct Wave;
+
+/// A thread's part in the barrier or wave-wide operation at which it waits.
+struct Arrival {
+  Collective kind = Collective::barrier;
+  SourceLine site{};
+  SourceLine statement{};
+  std::uintptr_t call_path = 0;  ///< a hash, or 0 where the stack cannot tell
+  int bytes = 0;
+  int source_lane = 0;
+  const void* value = nullptr;
+  void* result = nullptr;
+};
+
+struct Thread {
+  enum class State { ready, waiting, returned };
+
+  Run* run = nullptr;
+  ResidentTeam* team = nullptr;
+  Wave* wave = nullptr;
+  int rank = 0;
+  State state = State::returned;
+  bool in_kernel = false;
+  Arrival arrival;
+  Time acquired = 0;       ///< its last acquiring load
+  SourceLine last_poll{};  ///< its last yield or atomic load
+  const void* kernel_frame = nullptr;
+  Fiber fiber;
+};
+
+struct Wave {
+  enum class State { ready, at_barrier, returned };
+
+  ResidentTeam* team = nullptr;
+  Thread* const* lanes = nullptr;
+  int index = 0;
+  State state = State::returned;
+  Time synchronised = 0;  ///< its last `wave_sync` or barrier
+  Time acquired = 0;      ///< the last acquiring load that precedes that
+
+  // In one turn, each ready lane runs until it has to pause.
+  int next_position = 0;
+  int lane_flip = 0;  ///< lane = position ^ lane_flip
+  bool yielded = false;
+  bool polled = false;
+};
+
+struct ResidentTeam {
+  struct alignas(16) ScratchUnit {
+    unsigned char bytes[16];
+  };
+
+  int index = 0;
+  bool running = false;
+  std::vector<Thread*> threads;
+  std::vector<Wave> waves;
+  Time synchronised = 0;  ///< its last barrier
+  std::vector<ScratchUnit> scratch;
+  Shadow scratch_shadow;
+  int idleness = 0;  ///< how long it has polled since anything changed
+  int slowness = 0;  ///< in the random order it gets one turn in 2^slowness
+};
+
+/// What a thread knows to be over at some moment, from barriers and `wave_sync` alone.
+struct Viewpoint {
+  Time time;
+  Time wave_synchronised;
+  Time team_synchronised;
+  int team;
+  int wave;
+  int rank;
+};
+
+struct Run {
+  const Launch& launch;
+  const Options& options;
+  int wave_size;
+  std::vector<ResidentTeam> teams{};
+  Fiber scheduler{};
+  Time now = 1;
+  bool progressed = false;  ///< whether anything happened that could end a spin
+  GlobalShadow global_shadow{};
+  std::unordered_map<int, std::vector<Viewpoint>> releases{};  ///< by team
+  std::exception_ptr failure{};
+};
+
+/// Lets the next lane or the scheduler run. It throws to unwind the thread if the launch has failed
+/// by the time that it continues.
+void pause(Thread& thread);
+
+/// Completes the operation at which the lanes of `wave` wait, none of them being ready.
+void resolve(Run& run, Wave& wave);
+
+}  // namespace dptab::checker::detail

@@ -1,12 +1,13 @@
 // Linked into every test of the library's kernels. Two environment variables turn it on:
 //
-// DPTAB_CHECKER_RECORDS=<folder>      at exit, writes there what the process held and ran
+// DPTAB_CHECKER_RECORDS=<folder>      at exit, writes there what the process ran
 // DPTAB_CHECKER_REMOVE=<file>:<line>  runs without the barrier or wave_sync on that line
 //
-// A record is a line of tab-separated fields:
-//   holds <kernel> <wave size> <max team size>
+// A record is a line of tab-separated fields, which only this build's own tests and tools read:
 //   ran   <kernel> <wave size> <team size>
-//   sync  <file>:<line> <the process's GoogleTest filter>
+//   sync  <file>:<line> <program> <GoogleTest filter> <seconds that the process took>
+
+#include "checker/recorder.hpp"
 
 #include <cxxabi.h>
 #include <unistd.h>
@@ -35,14 +36,6 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::string name_of(const Kernel& kernel) {
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(kernel.type.name(), nullptr, nullptr, nullptr), &std::free);
-  const std::string name = demangled ? demangled.get() : kernel.type.name();
-  if (name.find("(anonymous namespace)") == std::string::npos) return name;
-  return concat(name, " in ", kernel.translation_unit);
-}
-
 std::string name_of(SourceLine statement) {
   return concat(std::filesystem::path(statement.file).lexically_normal().string(), ':',
                 statement.line);
@@ -59,6 +52,14 @@ std::string test_filter() {
 
 }  // namespace
 
+std::string kernel_name(const Kernel& kernel) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(kernel.type.name(), nullptr, nullptr, nullptr), &std::free);
+  const std::string name = demangled ? demangled.get() : kernel.type.name();
+  if (name.find("(anonymous namespace)") == std::string::npos) return name;
+  return concat(name, " in ", kernel.translation_unit);
+}
+
 class Recorder final : public Observer {
  public:
   Recorder() {
@@ -69,7 +70,7 @@ class Recorder final : public Observer {
 
   ~Recorder() override {
     observer = nullptr;
-    if (!folder_.empty()) write_records();
+    if (!folder_.empty() && !ran_.empty()) write_records();
   }
 
   void passed(const Launch& launch) override { ran_.emplace(launch.kernel, launch.team_size); }
@@ -82,27 +83,26 @@ class Recorder final : public Observer {
 
  private:
   void write_records() const {
-    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-    const std::string path = concat(folder_, '/', getpid(), '-', now, ".tsv");
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start_;
+    const std::string path =
+        concat(folder_, '/', getpid(), '-', start_.time_since_epoch().count(), ".tsv");
+    std::error_code ignored;
+    std::filesystem::create_directories(folder_, ignored);
     std::ofstream file(path);
-    // One program that holds all the kernels lists them; the tests need not repeat it.
-    if (ran_.empty() && test_filter() == "*") {
-      for (const Kernel* kernel : enrolled_kernels()) {
-        file << "holds\t" << name_of(*kernel) << '\t' << kernel->wave_size << '\t'
-             << kernel->max_team_size << '\n';
-      }
-    }
     for (const auto& [kernel, team_size] : ran_) {
-      file << "ran\t" << name_of(*kernel) << '\t' << kernel->wave_size << '\t' << team_size << '\n';
-    }
-    const std::string filter = test_filter();
-    for (const auto& entry : kept_) {
-      file << "sync\t" << name_of({entry.first.first, entry.first.second}) << '\t' << filter
+      file << "ran\t" << kernel_name(*kernel) << '\t' << kernel->wave_size << '\t' << team_size
            << '\n';
+    }
+    const std::string test =
+        concat(std::filesystem::read_symlink("/proc/self/exe", ignored).string(), '\t',
+               test_filter(), '\t', seconds.count());
+    for (const auto& entry : kept_) {
+      file << "sync\t" << name_of({entry.first.first, entry.first.second}) << '\t' << test << '\n';
     }
     if (!file.flush()) std::cerr << "cannot write the checker's records to " << path << '\n';
   }
 
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::string folder_ = environment("DPTAB_CHECKER_RECORDS");
   std::string removed_ = environment("DPTAB_CHECKER_REMOVE");
   std::set<std::pair<const Kernel*, int>> ran_;

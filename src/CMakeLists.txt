@@ -4,12 +4,17 @@ configure_file(${PROJECT_SOURCE_DIR}/cmake/version.hpp.in
 # Sources that instantiate kernels for each execution space. The tests compile them again for the
 # team checker, so a kernel listed here cannot escape it.
 set(kernel_sources
+  descriptor/pointwise.cpp
+  descriptor/se_a_grad.cpp
+  descriptor/se_a_sum.cpp
+  descriptor/se_t.cpp
 )
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(DPTAB_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 
 add_library(dptab
   core/argument_check.cpp
+  descriptor/launch_choice.cpp
   reference/descriptors.cpp
   table/fit.cpp
   table/packing.cpp

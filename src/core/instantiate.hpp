@@ -35,3 +35,8 @@
 #define DPTAB_FOR_EACH_SPACE(X) DPTAB_ON_SERIAL(X) DPTAB_ON_THREADS(X) DPTAB_ON_GPU(X)
 
 #endif
+
+/// Instantiates `function<Space, Real>` without repeating its signature.
+#define DPTAB_IN_BOTH_PRECISIONS(function, Space)                   \
+  template decltype(function<Space, float>) function<Space, float>; \
+  template decltype(function<Space, double>) function<Space, double>;

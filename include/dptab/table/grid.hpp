@@ -59,7 +59,7 @@ struct Grid {
     return {static_cast<Real>(x - knot(zone, whole)), zone.first_row + whole};
   }
 
-  /// Rounds the product before the sum, as the program that made the table did.
+  /// Unfused where that is free, which rounds as the program that made the table did.
   KOKKOS_FORCEINLINE_FUNCTION static double knot(const Zone& zone, int steps) {
 #if defined(__CUDA_ARCH__)
     return __dmul_rn(steps, zone.step) + zone.start;

@@ -1,0 +1,177 @@
+#pragma once
+
+// se_a on a CPU, one atom at a time and vectorised over channels.
+
+#include <algorithm>
+
+#include "core/host_loop.hpp"
+#include "descriptor/arrays.hpp"
+#include "table/quintic.hpp"
+
+namespace dptab::detail {
+
+/// The channels whose values and slopes are kept on the stack at once.
+inline constexpr int channel_block = 256;
+
+template <class Real>
+Fold fold_of(const SeAArrays<Real>& in, Index atom) {
+  const Index first = atom * in.per_atom;
+  for (int j = 0; in.is_sorted && j < in.per_atom; ++j) {
+    if (in.starts_padding(first + j, in.x[first + in.per_atom - 1])) return {j + 1, in.per_atom};
+  }
+  return {in.per_atom, in.per_atom};
+}
+
+/// Calls `body(first channel, channels, value, slope)` with `weight` times G and G' at `slot`.
+template <bool WithSlope, class Real, class Body>
+void for_each_channel_block(const SeAArrays<Real>& in, Index slot, Real weight, const Body& body) {
+  const Location<Real> at = in.table.grid.locate(in.x[slot]);
+  const int stride = in.table.stride;
+  for (int first = 0; first < in.table.width; first += channel_block) {
+    const int count = std::min(channel_block, in.table.width - first);
+    const Real* row = in.table.row(at.row) + first;
+    alignas(64) Real value[channel_block];
+    alignas(64) Real slope[channel_block];
+    DPTAB_SIMD
+    for (int m = 0; m < count; ++m) {
+      value[m] = weight * channel_of(row, stride, m).value(at.offset);
+      if constexpr (WithSlope) slope[m] = weight * channel_of(row, stride, m).slope(at.offset);
+    }
+    body(first, count, value, slope);
+  }
+}
+
+/// Forward or, with `Tangent`, grad_grad.
+template <bool Tangent, class Real>
+void sum_se_a_atom(const SeAArrays<Real>& in, const SeADerivativeArrays<const Real>& direction,
+                   Real* out, Index atom) {
+  const Index width = in.table.width;
+  out += atom * in.basis * width;
+  std::fill_n(out, in.basis * width, Real(0));
+  const Fold fold = fold_of(in, atom);
+  for (int j = 0; j < fold.used; ++j) {
+    const Index slot = atom * in.per_atom + j;
+    const auto add = [&](int first, int count, Real* value, Real* change) {
+      const Index element = slot * width + first;
+      if constexpr (Tangent) {
+        const Real d_x = direction.em_x[slot];
+        DPTAB_SIMD
+        for (int m = 0; m < count; ++m) change[m] *= d_x;
+      }
+      if (in.two_embed != nullptr) {
+        const Real* two = in.two_embed + element;
+        const Real* d_two = Tangent ? direction.two_embed + element : nullptr;
+        DPTAB_SIMD
+        for (int m = 0; m < count; ++m) {
+          if constexpr (Tangent) change[m] += change[m] * two[m] + value[m] * d_two[m];
+          value[m] += value[m] * two[m];
+        }
+      }
+      for (int c = 0; c < in.basis; ++c) {
+        Real* sums = out + c * width + first;
+        const Real em = in.em[slot * in.basis + c];
+        const Real d_em = Tangent ? direction.em[slot * in.basis + c] : Real(0);
+        DPTAB_SIMD
+        for (int m = 0; m < count; ++m) {
+          sums[m] += Tangent ? change[m] * em + value[m] * d_em : value[m] * em;
+        }
+      }
+    };
+    for_each_channel_block<Tangent>(in, slot, fold.weight<Real>(j), add);
+  }
+}
+
+/// The gradient of one slot, for any basis and with or without `two_embed`.
+template <class Real>
+void grad_se_a_slot(const SeAArrays<Real>& in, const Real* dy,
+                    const SeADerivativeArrays<Real>& dy_d, Index slot, Real weight) {
+  const Index width = in.table.width;
+  const auto add = [&](int first, int count, const Real* value, const Real* slope) {
+    alignas(64) Real s[channel_block];
+    alignas(64) Real factor[channel_block];
+    std::fill_n(s, count, Real(0));
+    std::fill_n(factor, count, Real(1));
+    const Index element = slot * width + first;
+    if (in.two_embed != nullptr) {
+      const Real* two = in.two_embed + element;
+      DPTAB_SIMD
+      for (int m = 0; m < count; ++m) factor[m] += two[m];
+    }
+    for (int c = 0; c < in.basis; ++c) {
+      const Real* weights = dy + c * width + first;
+      const Real em = in.em[slot * in.basis + c];
+      Real d_em = 0;
+      DPTAB_SIMD_SUM(d_em)
+      for (int m = 0; m < count; ++m) {
+        s[m] += em * weights[m];
+        d_em += value[m] * factor[m] * weights[m];
+      }
+      dy_d.em[slot * in.basis + c] += d_em;
+    }
+    Real d_x = 0;
+    DPTAB_SIMD_SUM(d_x)
+    for (int m = 0; m < count; ++m) d_x += slope[m] * factor[m] * s[m];
+    dy_d.em_x[slot] += d_x;
+    if (in.two_embed != nullptr) {
+      Real* d_two = dy_d.two_embed + element;
+      DPTAB_SIMD
+      for (int m = 0; m < count; ++m) d_two[m] = value[m] * s[m];
+    }
+  };
+  for_each_channel_block<true>(in, slot, weight, add);
+}
+
+/// The same in one loop, for a basis of 4 without `two_embed`.
+template <class Real>
+void grad_plain_se_a_slot(const SeAArrays<Real>& in, const Real* dy,
+                          const SeADerivativeArrays<Real>& dy_d, Index slot, Real weight) {
+  const Location<Real> at = in.table.grid.locate(in.x[slot]);
+  const Real* row = in.table.row(at.row);
+  const int stride = in.table.stride;
+  const int width = in.table.width;
+  const Real* dy1 = dy + width;
+  const Real* dy2 = dy1 + width;
+  const Real* dy3 = dy2 + width;
+  const Real* em = in.em + slot * 4;
+  Real d0 = 0, d1 = 0, d2 = 0, d3 = 0, d_x = 0;  // NOLINT(readability-isolate-declaration)
+  DPTAB_SIMD_SUM(d0, d1, d2, d3, d_x)
+  for (int m = 0; m < width; ++m) {
+    const Real value = channel_of(row, stride, m).value(at.offset);
+    const Real slope = channel_of(row, stride, m).slope(at.offset);
+    d0 += value * dy[m];
+    d1 += value * dy1[m];
+    d2 += value * dy2[m];
+    d3 += value * dy3[m];
+    d_x += slope * (em[0] * dy[m] + em[1] * dy1[m] + em[2] * dy2[m] + em[3] * dy3[m]);
+  }
+  dy_d.em_x[slot] = weight * d_x;
+  Real* d_em = dy_d.em + slot * 4;
+  d_em[0] = weight * d0;
+  d_em[1] = weight * d1;
+  d_em[2] = weight * d2;
+  d_em[3] = weight * d3;
+}
+
+template <class Real>
+void grad_se_a_atom(const SeAArrays<Real>& in, const Real* dy,
+                    const SeADerivativeArrays<Real>& dy_d, Index atom) {
+  const Index width = in.table.width;
+  const Index first = atom * in.per_atom;
+  const Fold fold = fold_of(in, atom);
+  std::fill_n(dy_d.em_x + first, in.per_atom, Real(0));
+  std::fill_n(dy_d.em + first * in.basis, Index{in.per_atom} * in.basis, Real(0));
+  if (in.two_embed != nullptr) {
+    std::fill_n(dy_d.two_embed + (first + fold.used) * width, (fold.slots - fold.used) * width,
+                Real(0));
+  }
+  dy += atom * in.basis * width;
+  for (int j = 0; j < fold.used; ++j) {
+    if (in.basis == 4 && in.two_embed == nullptr) {
+      grad_plain_se_a_slot(in, dy, dy_d, first + j, fold.weight<Real>(j));
+    } else {
+      grad_se_a_slot(in, dy, dy_d, first + j, fold.weight<Real>(j));
+    }
+  }
+}
+
+}  // namespace dptab::detail

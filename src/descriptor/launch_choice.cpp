@@ -1,0 +1,125 @@
+#include "descriptor/launch_choice.hpp"
+
+#include <algorithm>
+#include <dptab/core/error.hpp>
+#include <initializer_list>
+
+#include "core/integer_math.hpp"
+
+namespace dptab::detail {
+namespace {
+
+const char* name_of(Shape shape) {
+  switch (shape) {
+    case Shape::waves:
+      return "waves";
+    case Shape::tiled:
+      return "tiled";
+    case Shape::contracted:
+      return "contracted";
+    default:
+      return "automatic";
+  }
+}
+
+Shape shape_among(const Problem& problem, const LaunchParams& wanted, Shape best,
+                  std::initializer_list<Shape> offered) {
+  if (wanted.shape == Shape::automatic) return best;
+  if (std::find(offered.begin(), offered.end(), wanted.shape) == offered.end()) {
+    std::string names = name_of(Shape::automatic);
+    for (const Shape shape : offered) names += concat(", ", name_of(shape));
+    fail(problem.operation, "shape must be one of ", names, "; got ", name_of(wanted.shape));
+  }
+  return wanted.shape;
+}
+
+/// `best`, with whatever the caller has chosen in its place.
+LaunchParams overridden(const Problem& problem, const LaunchParams& wanted, LaunchParams best) {
+  if (wanted.team_size < 0 || wanted.team_size > 1024 ||
+      wanted.team_size % problem.wave_size != 0) {
+    fail(problem.operation, "team_size must be a multiple of ", problem.wave_size,
+         " up to 1024, got ", wanted.team_size);
+  }
+  const int lanes = wanted.lanes_per_item;
+  if (lanes != 0 && lanes != power_of_two_for(lanes, problem.wave_size)) {
+    fail(problem.operation, "lanes_per_item must be a power of two up to ", problem.wave_size,
+         ", got ", lanes);
+  }
+  if (wanted.items_per_thread < 0) {
+    fail(problem.operation, "items_per_thread must not be negative, got ", wanted.items_per_thread);
+  }
+  if (wanted.team_size != 0) best.team_size = wanted.team_size;
+  if (lanes != 0) best.lanes_per_item = lanes;
+  if (wanted.items_per_thread != 0) best.items_per_thread = wanted.items_per_thread;
+  return best;
+}
+
+/// Roughly the waves that the device runs at once. With fewer, latency decides and not throughput.
+Index resident_waves(const Problem& problem) { return Index{16} * problem.compute_units; }
+
+/// Small teams spread a small launch over all compute units.
+int team_size_for(const Problem& problem, Index waves, int largest) {
+  const Index per_unit = waves / (Index{2} * problem.compute_units);
+  return problem.wave_size * power_of_two_for(per_unit, largest / problem.wave_size);
+}
+
+LaunchParams tiled(const Problem& problem) {
+  const int lanes = power_of_two_for(divide_up(problem.packs, 2), problem.wave_size);
+  const int threads = power_of_two_for(Index{lanes} * problem.per_atom, 256);
+  return {Shape::tiled, std::max(threads, 2 * problem.wave_size), lanes, 1};
+}
+
+LaunchParams pointwise_waves(const Problem& problem) {
+  const int lanes = power_of_two_for(problem.packs, problem.wave_size);
+  const Index steps = divide_up(problem.atoms * problem.per_atom * lanes, problem.wave_size);
+  const int run = static_cast<int>(std::clamp<Index>(steps / resident_waves(problem), 1, 10));
+  return {Shape::waves, team_size_for(problem, steps / run, 128), problem.wave_size, run};
+}
+
+}  // namespace
+
+LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted) {
+  const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves});
+  const int lanes = std::max(power_of_two_for(problem.packs, 16), 8);
+  const Index waves = problem.atoms * round_up(problem.packs, lanes) / problem.wave_size;
+  return overridden(problem, wanted, {shape, team_size_for(problem, waves, 256), lanes, 1});
+}
+
+LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted) {
+  const Shape best = problem.atoms < resident_waves(problem) ? Shape::tiled : Shape::waves;
+  if (shape_among(problem, wanted, best, {Shape::waves, Shape::tiled}) == Shape::tiled) {
+    return overridden(problem, wanted, tiled(problem));
+  }
+  const int lanes = power_of_two_for(divide_up(problem.packs, 4), 8);
+  return overridden(problem, wanted, {Shape::waves, 256, std::max(lanes, 2), 2});
+}
+
+LaunchParams choose_pointwise_rows(const Problem& problem, const LaunchParams& wanted) {
+  shape_among(problem, wanted, Shape::waves, {Shape::waves});
+  return overridden(problem, wanted, pointwise_waves(problem));
+}
+
+LaunchParams choose_pointwise_grad(const Problem& problem, const LaunchParams& wanted) {
+  const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves, Shape::tiled});
+  return overridden(problem, wanted,
+                    shape == Shape::tiled ? tiled(problem) : pointwise_waves(problem));
+}
+
+LaunchParams choose_se_t_sum(const Problem& problem, const LaunchParams& wanted) {
+  const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves});
+  // Narrow slices repeat the pass over the pairs, but give a small launch more waves.
+  const int widest = problem.atoms < resident_waves(problem) ? 8 : problem.wave_size;
+  const int lanes = power_of_two_for(problem.packs, widest);
+  const Index waves = problem.atoms * divide_up(problem.packs, lanes);
+  return overridden(problem, wanted, {shape, team_size_for(problem, waves, 128), lanes, 1});
+}
+
+LaunchParams choose_se_t_grad(const Problem& problem, const LaunchParams& wanted) {
+  const Shape best = problem.per_atom >= 256 ? Shape::contracted : Shape::tiled;
+  if (shape_among(problem, wanted, best, {Shape::contracted, Shape::tiled}) == Shape::tiled) {
+    return overridden(problem, wanted, tiled(problem));
+  }
+  return overridden(problem, wanted, {Shape::contracted, 128, 16, 4});
+}
+
+}  // namespace dptab::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+// The one place that decides the launch parameters of the descriptor kernels. Each function checks
+// what the caller has chosen and fills in the rest.
+
+#include <dptab/core/launch_params.hpp>
+#include <dptab/core/space_traits.hpp>
+
+#include "descriptor/arrays.hpp"
+
+namespace dptab::detail {
+
+struct Problem {
+  const char* operation;
+  int wave_size;
+  int compute_units;
+  Index atoms;
+  int per_atom;
+  int packs;  ///< the width, in units of what a lane takes at once
+  int pack_bytes;
+};
+
+template <class Space, class Real>
+Problem problem_of(const Space& space, const char* operation, const Lookups<Real>& in,
+                   int channels_per_pack) {
+  using Traits = SpaceTraits<Space>;
+  return {operation,
+          Traits::wave_size,
+          Traits::compute_units(space),
+          in.atoms,
+          in.per_atom,
+          in.table.width / channels_per_pack,
+          channels_per_pack * static_cast<int>(sizeof(Real))};
+}
+
+LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted);
+LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted);
+LaunchParams choose_pointwise_rows(const Problem& problem, const LaunchParams& wanted);
+LaunchParams choose_pointwise_grad(const Problem& problem, const LaunchParams& wanted);
+LaunchParams choose_se_t_sum(const Problem& problem, const LaunchParams& wanted);
+LaunchParams choose_se_t_grad(const Problem& problem, const LaunchParams& wanted);
+
+}  // namespace dptab::detail

@@ -1,0 +1,236 @@
+#pragma once
+
+// The team kernels of se_r and se_t_tebd, which have a row of channels per input. They are bound
+// by memory, so a wave takes a flat range of inputs regardless of atoms.
+
+#include <dptab/core/launch.hpp>
+
+#include "descriptor/team/tiled_grad.hpp"
+
+namespace dptab::detail {
+
+/// How a wave spreads over its inputs: `groups` groups of `lanes` lanes, which need not be a power
+/// of two, each walking through `run` consecutive inputs.
+struct WaveWalk {
+  int lanes;
+  int groups;
+  int run;
+  int group_stride;
+  int step_stride;
+
+  KOKKOS_FORCEINLINE_FUNCTION int inputs() const { return groups * run; }
+};
+
+inline WaveWalk walk_of(const Problem& problem, const LaunchParams& params) {
+  // Even passes over a row that is wider than the group.
+  const int lanes = divide_up(problem.packs, divide_up(problem.packs, params.lanes_per_item));
+  const int groups = problem.wave_size / lanes;
+  const int run = smaller(params.items_per_thread % 100, lanes);
+  if (params.items_per_thread > 100) return {lanes, groups, run, 1, groups};
+  return {lanes, groups, run, run, 1};
+}
+
+template <class Real>
+TeamGrid grid_of(const Lookups<Real>& in, const Problem& problem, const WaveWalk& walk,
+                 const LaunchParams& params, int scratch_bytes) {
+  const int per_team = params.team_size / problem.wave_size * walk.inputs();
+  return {divide_up(in.count(), per_team), params.team_size, scratch_bytes};
+}
+
+/// A lane's place in its wave's walk, and the input that it has located for the wave.
+template <class Real>
+struct Walker {
+  Index first;  ///< the wave's first input
+  int count;    ///< the wave's inputs
+  int start;    ///< the first input of the lane's group, within the wave
+  int position;
+  bool walks;
+  Location<Real> located;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Walker(const Team& team, const Lookups<Real>& in,
+                                     const WaveWalk& walk)
+      : first((team.index() * team.waves() + team.wave()) * walk.inputs()),
+        count(static_cast<int>(smaller<Index>(walk.inputs(), in.count() - first))),
+        start(team.lane() / walk.lanes * walk.group_stride),
+        position(team.lane() % walk.lanes),
+        walks(team.lane() < walk.groups * walk.lanes),
+        located{} {
+    if (team.lane() < count) {
+      located = in.table.grid.locate(
+          team.template load<Real, Access::streaming>(in.x + first + team.lane()));
+    }
+  }
+};
+
+/// Writes G or, with `Tangent`, G' times the input's direction.
+template <class Real, int N, bool Tangent>
+struct PointwiseRows {
+  Lookups<Real> in;
+  const Real* direction;
+  Real* out;
+  WaveWalk walk;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Walker<Real> me(team, in, walk);
+    if (me.count <= 0) return;
+    const int width = in.table.width;
+    [[maybe_unused]] Real my_direction = 0;
+    if (Tangent && team.lane() < me.count) my_direction = direction[me.first + team.lane()];
+
+    for (int pass = 0; pass < width; pass += walk.lanes * N) {
+      const int channel = pass + me.position * N;
+      HeldRow<Real, N> row;
+      for (int step = 0; step < walk.run; ++step) {
+        const int input = me.start + step * walk.step_stride;
+        const int source = input & (Team::wave_size - 1);
+        const Location<Real> at = location_from(team, me.located, source);
+        [[maybe_unused]] const Real factor = Tangent ? team.shuffle(my_direction, source) : Real(0);
+        if (!me.walks || input >= me.count || channel >= width) continue;
+        row.hold(team, in.table, at.row, channel);
+        Pack<Real, N> result;
+        DPTAB_UNROLL
+        for (int i = 0; i < N; ++i) {
+          result[i] = Tangent ? row[i].slope(at.offset) * factor : row[i].value(at.offset);
+        }
+        store_pack<Access::streaming>(team, out + (me.first + input) * width + channel, result);
+      }
+    }
+  }
+};
+
+template <bool Tangent, class Space, class Real>
+void launch_pointwise_rows(const Space& space, const char* label, const Lookups<Real>& in,
+                           const Real* direction, Real* out, const LaunchParams& wanted) {
+  const auto run = [&](auto n) {
+    const Problem problem = problem_of(space, label, in, n);
+    const LaunchParams params = choose_pointwise_rows(problem, wanted);
+    const WaveWalk walk = walk_of(problem, params);
+    launch(space, label, grid_of(in, problem, walk, params, 0),
+           PointwiseRows<Real, decltype(n)::value, Tangent>{in, direction, out, walk});
+  };
+  with_pack_size<Real>(in.table.width, run, out);
+}
+
+template <class Real, int N>
+KOKKOS_FORCEINLINE_FUNCTION Real slope_dot(const RowPack<Real, N>& row, Real offset,
+                                           const Pack<Real, N>& weights) {
+  Real sum = row[0].slope(offset) * weights[0];
+  DPTAB_UNROLL
+  for (int i = 1; i < N; ++i) sum += row[i].slope(offset) * weights[i];
+  return sum;
+}
+
+/// The gradient in waves. Lanes leave their partial sums in scratch, and the lane that located an
+/// input adds them up: that costs less than shuffles, and serves groups of any size.
+template <class Real, int N, int Batch = 5>
+struct PointwiseGradInWaves {
+  Lookups<Real> in;
+  const Real* dy;
+  Real* dy_dx;
+  WaveWalk walk;
+  ScratchSlot<Real> partial_sums;
+
+  /// The odd stride keeps the steps of one lane in different banks.
+  KOKKOS_FORCEINLINE_FUNCTION static int step_size(int wave_size) { return wave_size + 1; }
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Walker<Real> me(team, in, walk);
+    if (me.count <= 0) return;
+    const auto partial = team.scratch(partial_sums);
+    const int stride = step_size(Team::wave_size);
+    const int base = team.wave() * walk.run * stride;
+    const int width = in.table.width;
+
+    for (int pass = 0; pass < width; pass += walk.lanes * N) {
+      const int channel = pass + me.position * N;
+      const auto takes = [&](int step) {
+        return me.walks && channel < width && step < walk.run &&
+               me.start + step * walk.step_stride < me.count;
+      };
+      HeldRow<Real, N> row;
+      for (int done = 0; done < walk.run; done += Batch) {
+        // These loads go to memory, so they are all under way before the first is needed.
+        Pack<Real, N> weights[Batch] = {};
+        DPTAB_UNROLL
+        for (int b = 0; b < Batch; ++b) {
+          if (!takes(done + b)) continue;
+          const Index input = me.first + me.start + (done + b) * walk.step_stride;
+          weights[b] = load_pack<N, Access::streaming>(team, dy + input * width + channel);
+        }
+        DPTAB_UNROLL
+        for (int b = 0; b < Batch; ++b) {
+          const int step = done + b;
+          const Location<Real> at = location_from(
+              team, me.located, (me.start + step * walk.step_stride) & (Team::wave_size - 1));
+          if (!takes(step)) continue;
+          row.hold(team, in.table, at.row, channel);
+          const int index = base + step * stride + team.lane();
+          const Real sum = slope_dot<Real, N>(row, at.offset, weights[b]);
+          partial.store(index, pass == 0 ? sum : sum + partial.load(index));
+        }
+      }
+    }
+    team.wave_sync();
+    if (team.lane() >= me.count) return;
+    const bool by_run = walk.step_stride == 1 && walk.group_stride == walk.run;
+    const int step = by_run ? team.lane() % walk.run : team.lane() / walk.groups;
+    const int group = by_run ? team.lane() / walk.run : team.lane() % walk.groups;
+    Real sum = 0;
+    for (int i = 0; i < walk.lanes; ++i) {
+      sum += partial.load(base + step * stride + group * walk.lanes + i);
+    }
+    team.template store<Real, Access::streaming>(dy_dx + me.first + team.lane(), sum);
+  }
+};
+
+/// The gradient for `TiledGrad`.
+template <class Real, int N>
+struct PointwiseGradient : Unfolded<Real> {
+  const Real* dy;
+  Real* dy_dx;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void take_turns(const Team& team, Index atom, const Fold& /*fold*/,
+                                              const Turn<Real> (&turns)[1],
+                                              const LaneGroup& group) const {
+    const PackedTable<Real>& table = this->in.table;
+    const Turn<Real>& turn = turns[0];
+    const Index input = atom * this->in.per_atom + turn.slot;
+    Real sum = 0;
+    for (int channel = group.position * N; channel < table.width; channel += group.lanes * N) {
+      RowPack<Real, N> row;
+      row.load(team, table, turn.at.row, channel);
+      sum += slope_dot(row, turn.at.offset,
+                       load_pack<N, Access::streaming>(team, dy + input * table.width + channel));
+    }
+    sum = wave_reduce(team, sum, Sum{}, group.lanes);
+    if (turn.active && group.position == 0) dy_dx[input] = sum;
+  }
+};
+
+template <class Space, class Real>
+void launch_pointwise_grad(const Space& space, const char* label, const Lookups<Real>& in,
+                           const Real* dy, Real* dy_dx, const LaunchParams& wanted) {
+  const auto run = [&](auto n) {
+    constexpr int N = decltype(n)::value;
+    const Problem problem = problem_of(space, label, in, N);
+    const LaunchParams params = choose_pointwise_grad(problem, wanted);
+    if (params.shape == Shape::tiled) {
+      return launch_tiled_grad<Real>(space, label, PointwiseGradient<Real, N>{{in}, dy, dy_dx},
+                                     params);
+    }
+    using Kernel = PointwiseGradInWaves<Real, N>;
+    const WaveWalk walk = walk_of(problem, params);
+    ScratchLayout scratch;
+    const int waves = params.team_size / problem.wave_size;
+    const Kernel kernel{in, dy, dy_dx, walk,
+                        scratch.add<Real>(waves * walk.run * Kernel::step_size(problem.wave_size))};
+    launch(space, label, grid_of(in, problem, walk, params, scratch.bytes()), kernel);
+  };
+  with_pack_size<Real>(in.table.width, run, dy);
+}
+
+}  // namespace dptab::detail

@@ -6,6 +6,8 @@ include(CMakeDependentOption)
 option(DPTAB_BUILD_IO "Build dptab::io, which needs HDF5" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(DPTAB_BUILD_CLI "Build the dptab program, which needs CLI11"
                        ${PROJECT_IS_TOP_LEVEL} DPTAB_BUILD_IO OFF)
+cmake_dependent_option(DPTAB_BUILD_BENCHMARKS "Build dptab_benchmark" ${PROJECT_IS_TOP_LEVEL}
+                       DPTAB_BUILD_CLI OFF)
 option(DPTAB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DPTAB_BUILD_CHECKER "Build dptab::checker, which needs Boost.Context" ${DPTAB_BUILD_TESTS})
 option(DPTAB_WARNINGS_AS_ERRORS "Fail on a compiler warning in the library" OFF)
@@ -37,6 +39,10 @@ if(DPTAB_BUILD_IO)
 endif()
 if(DPTAB_BUILD_IO AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(data)
+endif()
+
+if(DPTAB_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()
 
 if(DPTAB_BUILD_TESTS)

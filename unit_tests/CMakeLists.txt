@@ -23,3 +23,4 @@ function(dptab_add_test name)
 endfunction()
 
 add_subdirectory(checker)
+add_subdirectory(descriptor)

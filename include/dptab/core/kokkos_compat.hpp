@@ -4,6 +4,8 @@
 
 #include <Kokkos_Core.hpp>
 #include <string>
+#include <type_traits>
+#include <vector>
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
 #if KOKKOS_VERSION < 40000
@@ -37,6 +39,17 @@ inline int compute_units(const GpuSpace& space) {
 }
 inline std::string device_name(const GpuSpace& space) { return space.hip_device_prop().name; }
 #endif
+
+/// An instance that is not ordered with `space`, where the release and the back end offer one.
+template <class Space>
+Space separate_instance(const Space& space) {
+#if KOKKOS_VERSION >= 40000
+  if constexpr (std::is_same_v<Space, typename Space::execution_space>) {
+    return Kokkos::Experimental::partition_space(space, std::vector<int>{1})[0];
+  }
+#endif
+  return space;
+}
 
 /// Names a stretch of work for Kokkos' profiling tools; `ScopedRegion` came only with 4.1.
 class Region {

@@ -1,0 +1,39 @@
+#include "options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <array>
+
+namespace dptab::benchmark {
+
+std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& settings) {
+  CLI::App app("Checks and times dptab beside its peers and a copy, and prints CSV.");
+  std::string where = has_gpu ? "gpu" : "cpu";
+  std::vector<std::array<int, 4>> launches;
+  app.add_option("--cases", settings.cases, "Descriptor inputs, laid out as water_kernel_input.h5")
+      ->check(CLI::ExistingFile);
+  app.add_option("--peer", settings.peer, "DeePMD-kit's libdeepmd.so")->check(CLI::ExistingFile);
+  app.add_option("--where", where, "The GPU, or one CPU thread")
+      ->check(has_gpu ? CLI::IsMember({"gpu", "cpu"}) : CLI::IsMember({"cpu"}))
+      ->capture_default_str();
+  app.add_option("--filter", settings.filter, "Only rows whose name matches this expression");
+  app.add_flag("--small", settings.small, "Small and odd shapes in place of the large ones");
+  app.add_option("--repeats", settings.repeats, "Timed calls per row")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_option("--launch", launches,
+                 "Also time these launches, each SHAPE:TEAM:LANES:ITEMS; 0 is the default, and "
+                 "shapes are 1 waves, 2 tiled, 3 contracted")
+      ->delimiter(':');
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  settings.on_gpu = where == "gpu";
+  for (const auto& [shape, team_size, lanes, items] : launches) {
+    settings.launches.push_back({static_cast<Shape>(shape), team_size, lanes, items});
+  }
+  return std::nullopt;
+}
+
+}  // namespace dptab::benchmark

@@ -50,7 +50,8 @@ __attribute__((no_sanitize_address)) std::uintptr_t call_path(const Thread& thre
   return hash;
 }
 
-void wait_at(Thread& thread, Collective kind, const Place& place, const void* return_address) {
+[[gnu::always_inline]] inline void wait_at(Thread& thread, Collective kind, const Place& place,
+                                           const void* return_address) {
   Arrival& arrival = thread.arrival;
   arrival.kind = kind;
   arrival.site = place.site;

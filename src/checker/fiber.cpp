@@ -4,14 +4,6 @@
 #include <memory>
 #include <utility>
 
-// Weak, so that a checker built without AddressSanitizer serves programs built with it.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" {
-__attribute__((weak)) void __sanitizer_start_switch_fiber(void**, const void*, std::size_t);
-__attribute__((weak)) void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*);
-}
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
-
 namespace dptab::checker::detail {
 namespace {
 
@@ -48,23 +40,6 @@ void Fiber::start(void (*job)(void*), void* argument) {
   // that AddressSanitizer could later take for a dead frame.
   Fiber creator;
   creator.switch_to(*this);
-}
-
-void Fiber::switch_to(Fiber& next) {
-  void* fake_stack = nullptr;
-  if (__sanitizer_start_switch_fiber != nullptr) {
-    __sanitizer_start_switch_fiber(&fake_stack, next.stack_bottom_, next.stack_bytes_);
-  }
-  next.resumed_by_ = this;
-  arrive(std::move(next.context_).resume(), fake_stack);
-}
-
-void Fiber::arrive(context::fiber&& suspended, void* fake_stack) {
-  if (__sanitizer_finish_switch_fiber != nullptr) {
-    __sanitizer_finish_switch_fiber(fake_stack, &resumed_by_->stack_bottom_,
-                                    &resumed_by_->stack_bytes_);
-  }
-  resumed_by_->context_ = std::move(suspended);
 }
 
 }  // namespace dptab::checker::detail

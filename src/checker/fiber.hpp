@@ -2,6 +2,15 @@
 
 #include <boost/context/fiber.hpp>
 #include <cstddef>
+#include <utility>
+
+// Weak, so that a checker built without AddressSanitizer serves programs built with it.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+__attribute__((weak)) void __sanitizer_start_switch_fiber(void**, const void*, std::size_t);
+__attribute__((weak)) void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace dptab::checker::detail {
 
@@ -29,5 +38,23 @@ class Fiber {
   const void* stack_bottom_ = nullptr;
   std::size_t stack_bytes_ = 0;
 };
+
+// Inline, because the processor mispredicts each return that follows a switch.
+[[gnu::always_inline]] inline void Fiber::switch_to(Fiber& next) {
+  void* fake_stack = nullptr;
+  if (__sanitizer_start_switch_fiber != nullptr) {
+    __sanitizer_start_switch_fiber(&fake_stack, next.stack_bottom_, next.stack_bytes_);
+  }
+  next.resumed_by_ = this;
+  arrive(std::move(next.context_).resume(), fake_stack);
+}
+
+inline void Fiber::arrive(boost::context::fiber&& suspended, void* fake_stack) {
+  if (__sanitizer_finish_switch_fiber != nullptr) {
+    __sanitizer_finish_switch_fiber(fake_stack, &resumed_by_->stack_bottom_,
+                                    &resumed_by_->stack_bytes_);
+  }
+  resumed_by_->context_ = std::move(suspended);
+}
 
 }  // namespace dptab::checker::detail

@@ -53,15 +53,12 @@ int distance(const Visit& a, const Visit& b) {
   return a.rank != b.rank ? 1 : 0;
 }
 
-void note_read(Cell& cell, const Visit& read, const Viewpoint& view) {
-  // A read that precedes this one can go: whatever races with it also races with this one. A
-  // constant read stays, because it conflicts even with the writes that it precedes.
-  const auto superseded = [&](const Visit& old) {
-    return precedes(old, view) &&
-           (old.touch != Touch::constant_read || read.touch == Touch::constant_read);
-  };
-  if (superseded(cell.other_read)) cell.other_read.time = 0;
-  if (superseded(cell.read)) {
+inline void note_read(Cell& cell, const Visit& read, const Viewpoint& view) {
+  // A constant read conflicts with every write, so it is the only witness needed.
+  if (cell.read.touch == Touch::constant_read) return;
+  // A read that precedes this one can go: whatever races with it also races with this one.
+  if (precedes(cell.other_read, view)) cell.other_read.time = 0;
+  if (read.touch == Touch::constant_read || precedes(cell.read, view)) {
     cell.read = read;
   } else if (!cell.other_read.happened() ||
              distance(cell.read, read) > distance(cell.read, cell.other_read)) {
@@ -110,10 +107,15 @@ Party party_of(const Visit& visit, const std::string& target) {
   report(run, fault, {party_of(*earlier, target), party_of(visit, target)});
 }
 
+[[noreturn]] void report_misaligned(const Thread& thread, const void* address, int bytes,
+                                    SourceLine site) {
+  report(*thread.run, Fault::misaligned_access,
+         {party_of(thread, concat("access to ", bytes, " bytes from ", address), site)});
+}
+
 void check_alignment(const Thread& thread, const void* address, int bytes, SourceLine site) {
   if ((reinterpret_cast<std::uintptr_t>(address) & (bytes - 1)) != 0) {
-    report(*thread.run, Fault::misaligned_access,
-           {party_of(thread, concat("access to ", bytes, " bytes from ", address), site)});
+    report_misaligned(thread, address, bytes, site);
   }
 }
 

@@ -22,18 +22,6 @@ constexpr int max_resident_threads = 16384;
 constexpr int idleness_of_a_yield = 64;
 constexpr int max_idleness = 2048 * idleness_of_a_yield;
 
-/// Unwinds the threads of a launch that has failed.
-struct Abandoned {};
-
-/// The fiber that runs after the current lane of `wave`.
-Fiber& next_fiber(Run& run, Wave& wave) {
-  while (wave.next_position < run.wave_size) {
-    Thread& lane = *wave.lanes[wave.next_position++ ^ wave.lane_flip];
-    if (lane.state == Thread::State::ready) return lane.fiber;
-  }
-  return run.scheduler;
-}
-
 void run_thread(void* argument) {
   Thread& thread = *static_cast<Thread*>(argument);
   Run& run = *thread.run;
@@ -237,14 +225,6 @@ void check_options(const Launch& launch, const Options& options) {
 }
 
 }  // namespace
-
-void pause(Thread& thread) {
-  Run& run = *thread.run;
-  // Destructors that run while a failed launch unwinds must neither wait nor throw.
-  if (run.failure) return;
-  thread.fiber.switch_to(next_fiber(run, *thread.wave));
-  if (run.failure) throw Abandoned{};
-}
 
 void yield(Thread& thread, SourceLine site) {
   thread.last_poll = site;

@@ -92,7 +92,7 @@ class GlobalShadow {
   }
 
   std::unordered_map<std::uintptr_t, Shadow> pages_;
-  std::array<Recent, 256> recent_{};
+  std::array<Recent, 1024> recent_{};
 };
 
 }  // namespace dptab::checker::detail

@@ -101,9 +101,27 @@ struct Run {
   std::exception_ptr failure{};
 };
 
+/// Unwinds the threads of a launch that has failed.
+struct Abandoned {};
+
+/// The fiber that runs after the current lane of `wave`.
+inline Fiber& next_fiber(Run& run, Wave& wave) {
+  while (wave.next_position < run.wave_size) {
+    Thread& lane = *wave.lanes[wave.next_position++ ^ wave.lane_flip];
+    if (lane.state == Thread::State::ready) return lane.fiber;
+  }
+  return run.scheduler;
+}
+
 /// Lets the next lane or the scheduler run. It throws to unwind the thread if the launch has failed
 /// by the time that it continues.
-void pause(Thread& thread);
+[[gnu::always_inline]] inline void pause(Thread& thread) {
+  Run& run = *thread.run;
+  // Destructors that run while a failed launch unwinds must neither wait nor throw.
+  if (run.failure) return;
+  thread.fiber.switch_to(next_fiber(run, *thread.wave));
+  if (run.failure) throw Abandoned{};
+}
 
 /// Completes the operation at which the lanes of `wave` wait, none of them being ready.
 void resolve(Run& run, Wave& wave);

@@ -8,8 +8,12 @@ cmake_dependent_option(DPTAB_BUILD_CLI "Build the dptab program, which needs CLI
                        ${PROJECT_IS_TOP_LEVEL} DPTAB_BUILD_IO OFF)
 cmake_dependent_option(DPTAB_BUILD_BENCHMARKS "Build dptab_benchmark" ${PROJECT_IS_TOP_LEVEL}
                        DPTAB_BUILD_CLI OFF)
-option(DPTAB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(DPTAB_BUILD_EXAMPLES "Build the examples"
+                       ${PROJECT_IS_TOP_LEVEL} DPTAB_BUILD_IO OFF)
+cmake_dependent_option(DPTAB_BUILD_TESTS "Build the tests, which need GoogleTest"
+                       ${PROJECT_IS_TOP_LEVEL} DPTAB_BUILD_IO OFF)
 option(DPTAB_BUILD_CHECKER "Build dptab::checker, which needs Boost.Context" ${DPTAB_BUILD_TESTS})
+option(DPTAB_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DPTAB_WARNINGS_AS_ERRORS "Fail on a compiler warning in the library" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -17,6 +21,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
@@ -24,11 +29,19 @@ include(GNUInstallDirs)
 include(cmake/DptabKokkos.cmake)
 include(cmake/DptabWarnings.cmake)
 
+dptab_find_kokkos()
+if(NOT TARGET Kokkos::kokkos)
+  message(FATAL_ERROR "dptab: Kokkos was not found. Set Kokkos_ROOT to an installed one, or run "
+                      "./quickstart on Debian. See docs/install.md.")
+endif()
+dptab_find_kokkos_kernels()
+dptab_report_kokkos()
+
 add_subdirectory(src)
+
 if(DPTAB_BUILD_CHECKER OR DPTAB_BUILD_TESTS)
   add_subdirectory(src/checker)
 endif()
-
 if(DPTAB_BUILD_IO)
   include(cmake/DptabHdf5.cmake)
   if(NOT TARGET dptab::hdf5)
@@ -37,8 +50,11 @@ if(DPTAB_BUILD_IO)
   endif()
   add_subdirectory(src/io)
 endif()
-if(DPTAB_BUILD_IO AND PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(data)
+if(DPTAB_BUILD_CLI)
+  add_subdirectory(src/cli)
+endif()
+if(DPTAB_INSTALL)
+  include(cmake/DptabInstall.cmake)
 endif()
 
 if(DPTAB_BUILD_BENCHMARKS)
@@ -47,5 +63,9 @@ endif()
 
 if(DPTAB_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(data)
   add_subdirectory(unit_tests)
+endif()
+if(DPTAB_BUILD_EXAMPLES)
+  add_subdirectory(examples)
 endif()

@@ -24,3 +24,8 @@ endfunction()
 
 add_subdirectory(checker)
 add_subdirectory(descriptor)
+add_subdirectory(io)
+add_subdirectory(packaging)
+if(TARGET dptab_cli)
+  add_subdirectory(cli)
+endif()

@@ -93,7 +93,7 @@ ExitCode dispatch(int argc, char** argv) {
   const CLI::Option& tolerance_option =
       *check.add_option("--tolerance", tolerance,
                         "The error allowed, over each array's largest magnitude\n(default: 1e-12, "
-                        "or 2e-5 with float32)");
+                        "or from 2e-5 with float32)");
   check.footer(check_examples);
 
   CLI::App& info = *app.add_subcommand("info", "Describe the back ends and device, or a file");

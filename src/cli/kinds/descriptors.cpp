@@ -1,5 +1,8 @@
 // The kinds se_a, se_r, se_t and se_t_tebd; docs/case-files.md gives their datasets.
 
+#include <algorithm>
+#include <cmath>
+
 #include "cli/console.hpp"
 #include "cli/kinds/descriptor_engines.hpp"
 #include "cli/registry.hpp"
@@ -28,7 +31,7 @@ Extents with(Extents shape, Index last) {
 
 /// The arrays of a case, with the shapes that its table and first input imply.
 struct Layout {
-  Fields inputs;
+  Fields inputs;  ///< the first holds the inputs of the table
   Extents out;
   /// What follows "dy_d" and "dz_dy_d" in the names of the derivatives, and their shapes.
   Fields derivatives;
@@ -136,6 +139,18 @@ io::Array<Real> sum_over_slots(const Case& item, const io::Array<Real>& out) {
   return sums;
 }
 
+/// Float holds a table's input x to 2^-24 |x|, and an angular table's inputs reach the hundreds.
+/// This allows for a result that changes by ten times its scale per unit of x. Beyond the table the
+/// function is linear, so larger inputs cost no more.
+template <class Real>
+double f32_tolerance(const std::vector<Real>& table_inputs, const TableInfo& info) {
+  constexpr double widest = 1e-3;
+  double largest = 0;
+  for (const double x : table_inputs) largest = std::max(largest, std::abs(x));
+  largest = std::min(largest, std::max(std::abs(info.lower), std::abs(info.max)));
+  return std::clamp(10 * 0x1p-24 * largest, Rule::f32_tolerance, widest);
+}
+
 template <class Real>
 void run_passes(const Case& item, Descriptor descriptor, const TableData& table) {
   const Layout layout = layout_of(item, descriptor, table.width());
@@ -154,7 +169,9 @@ void run_passes(const Case& item, Descriptor descriptor, const TableData& table)
     compute(item, {descriptor, plan.pass, is_sorted, table}, arrays);
 
     const bool single = narrow || item.any_narrow(names_of(plan.inputs));
-    const Rule rule = Rule::scaled(single ? Rule::f32_tolerance : Rule::f64_tolerance);
+    const Rule rule =
+        Rule::scaled(single ? f32_tolerance(arrays.at(layout.inputs[0].name).values, table.info())
+                            : Rule::f64_tolerance);
     for (const Field& result : plan.results) item.emit(result.name, arrays.at(result.name), rule);
     if (descriptor == Descriptor::se_r && plan.pass == Pass::forward &&
         item.group().has("out_sum")) {

@@ -1,0 +1,40 @@
+# The relocatable package. Each component has an export set of its own, so that a consumer of the
+# kernels needs neither HDF5 nor Boost.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/dptab)
+
+function(dptab_install_library target)
+  # Before 1.0, a minor release may change the interface.
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                        INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${target} EXPORT ${target})
+  install(EXPORT ${target} NAMESPACE dptab:: FILE ${target}_targets.cmake DESTINATION ${package_dir})
+endfunction()
+
+dptab_install_library(dptab)
+install(DIRECTORY include/dptab ${PROJECT_BINARY_DIR}/include/dptab TYPE INCLUDE
+        PATTERN io EXCLUDE PATTERN checker EXCLUDE)
+foreach(component IN ITEMS io checker)
+  if(TARGET dptab_${component})
+    dptab_install_library(dptab_${component})
+    install(DIRECTORY include/dptab/${component} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dptab)
+  endif()
+endforeach()
+
+if(TARGET dptab_cli)
+  file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET dptab_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_libraries})
+  set_target_properties(dptab_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS dptab_cli)
+endif()
+
+configure_package_config_file(cmake/dptabConfig.cmake.in dptabConfig.cmake
+                              INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)
+write_basic_package_version_file(dptabConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/dptabConfig.cmake ${PROJECT_BINARY_DIR}/dptabConfigVersion.cmake
+              cmake/DptabHdf5.cmake cmake/DptabKokkos.cmake
+        DESTINATION ${package_dir})
+install(FILES LICENSE TYPE DOC)

@@ -1,0 +1,11 @@
+# dptab_add_example(<name> [LIBRARIES ...] [ARGUMENTS ...]): builds <name>.cpp; ctest runs it.
+function(dptab_add_example name)
+  cmake_parse_arguments(PARSE_ARGV 1 example "" "" "LIBRARIES;ARGUMENTS")
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE dptab::dptab ${example_LIBRARIES})
+  dptab_enable_warnings(${name})
+  add_test(NAME example.${name} COMMAND ${name} ${example_ARGUMENTS})
+endfunction()
+
+dptab_add_example(01_check_gradients
+  LIBRARIES dptab::io ARGUMENTS ${PROJECT_SOURCE_DIR}/data/se_a.h5 n8)

@@ -1,0 +1,1 @@
+dptab_add_test(io_test SOURCES io_test.cpp LIBRARIES dptab::io)

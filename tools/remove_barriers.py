@@ -37,16 +37,17 @@ def find_statements() -> dict[tuple[Path, int], str]:
     return statements
 
 
-def read_records(folder: Path) -> dict[tuple[Path, int], dict[str, list[Test]]]:
+def read_records(build: Path) -> dict[tuple[Path, int], dict[str, list[Test]]]:
     """Maps each statement that ran to its spelling in the build and the tests that reach it."""
     reached: dict[tuple[Path, int], dict[str, list[Test]]] = defaultdict(lambda: defaultdict(list))
-    for record in folder.glob("*.tsv"):
+    for record in build.glob("checker_records/*.tsv"):
         for line in record.read_text().splitlines():
             kind, *fields = line.split("\t")
             if kind == "sync":
                 statement, program, case, seconds = fields
                 file, _, number = statement.rpartition(":")
-                place = Path(file).resolve(), int(number)
+                # A compiler cache makes the paths relative to the build folder.
+                place = (build / file).resolve(), int(number)
                 reached[place][statement].append(Test(float(seconds), program, case))
     return reached
 
@@ -86,7 +87,7 @@ def main() -> int:
         ctest = ["ctest", "--test-dir", arguments.build, "-R", "^every_team_kernel_was_checked$"]
         if subprocess.run(ctest, stdout=subprocess.DEVNULL, check=False).returncode != 0:
             sys.exit("ctest fails before anything is removed")
-    reached = read_records(arguments.build / "checker_records")
+    reached = read_records(arguments.build)
     if not reached:
         sys.exit(f"{arguments.build} has no checker records; it must be a CPU build with tests")
 

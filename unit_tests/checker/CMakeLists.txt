@@ -1,10 +1,15 @@
-add_library(dptab_coverage_rules OBJECT coverage.cpp)
-target_link_libraries(dptab_coverage_rules PRIVATE dptab_test_main)
+# The rules of the coverage test, and the recorder that feeds it.
+add_library(dptab_checker_records STATIC coverage.cpp recorder.cpp)
+target_include_directories(dptab_checker_records PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+target_compile_options(dptab_checker_records PRIVATE -O1)
+target_link_libraries(dptab_checker_records PUBLIC dptab::checker)
+# Nothing calls the recorder, so the linker has to be told to keep it.
+target_link_options(dptab_checker_records INTERFACE LINKER:-u,dptab_checker_recorder)
 
 dptab_add_test(checker_test
   SOURCES collectives_test.cpp coverage_test.cpp memory_test.cpp published_bugs_test.cpp
           schedule_test.cpp
-  LIBRARIES dptab::checker dptab_coverage_rules)
+  LIBRARIES dptab_checker_records)
 
 # A GPU compiler would build every kernel for the device a second time, to no purpose.
 if(Kokkos_DEVICES MATCHES "CUDA|HIP")
@@ -12,21 +17,19 @@ if(Kokkos_DEVICES MATCHES "CUDA|HIP")
 endif()
 
 # The library's kernels, instantiated for the checker's two spaces.
-add_library(dptab_checked_kernels STATIC recorder.cpp ${DPTAB_KERNEL_SOURCES})
+add_library(dptab_checked_kernels STATIC ${DPTAB_KERNEL_SOURCES})
 target_include_directories(dptab_checked_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
 target_compile_definitions(dptab_checked_kernels
   PUBLIC DPTAB_TEST_CHECKER PRIVATE DPTAB_INSTANTIATE_FOR_CHECKER)
 target_compile_options(dptab_checked_kernels PRIVATE -O1 -fopenmp-simd)
-target_link_libraries(dptab_checked_kernels PUBLIC dptab::checker)
-# Nothing calls the recorder, so the linker has to be told to keep it.
-target_link_options(dptab_checked_kernels INTERFACE LINKER:-u,dptab_checker_recorder)
+target_link_libraries(dptab_checked_kernels PUBLIC dptab_checker_records)
 dptab_enable_warnings(dptab_checked_kernels)
 
 # It takes the objects, not the archive, so that it also holds the kernels that no test links.
 add_executable(checker_coverage coverage_main.cpp $<TARGET_OBJECTS:dptab_checked_kernels>)
 target_include_directories(checker_coverage PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
 target_compile_options(checker_coverage PRIVATE -O0)
-target_link_libraries(checker_coverage PRIVATE dptab::checker dptab_coverage_rules)
+target_link_libraries(checker_coverage PRIVATE dptab_checker_records)
 
 # Every GoogleTest case requires `fresh_records` and sets up `full_records`. Selecting a case
 # therefore leaves the last test out, and selecting the last test runs every case first.

@@ -24,8 +24,9 @@ void for_each_space(const Body& body) {
   body(std::string("gpu"), detail::GpuSpace());
 #endif
 #ifdef DPTAB_TEST_CHECKER
-  body(std::string("checker32"), checker::Space<32>());
-  body(std::string("checker64"), checker::Space<64>());
+  // Races through raw pointers show only in the results, and least of all in forward order.
+  body(std::string("checker32"), checker::Space<32>({checker::Order::random}));
+  body(std::string("checker64"), checker::Space<64>({checker::Order::reverse}));
 #endif
 }
 

@@ -6,6 +6,9 @@ endif()
 
 # FindHDF5 tries out the library with the C compiler.
 enable_language(C)
+# It stops with an error unless this is defined, which it is not if h5cc links hdf5_serial (Debian sid).
+set(HDF5_C_LIBRARY_hdf5 HDF5_C_LIBRARY_hdf5-NOTFOUND CACHE FILEPATH "HDF5's C library")
+mark_as_advanced(HDF5_C_LIBRARY_hdf5)
 find_package(HDF5 1.10.3 QUIET COMPONENTS C)
 if(NOT HDF5_FOUND)
   return()

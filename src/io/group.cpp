@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <dptab/io/file.hpp>
 #include <limits>
@@ -42,6 +44,18 @@ void require_readable_storage(const Calls& calls, hid_t dataset) {
   // HDF5 reads such a dataset as zeros where the other files fall short.
   if (H5Pget_layout(layout.id()) == H5D_VIRTUAL || H5Pget_external_count(layout.id()) > 0) {
     calls.fail("virtual datasets and external raw storage are not read; store the values here");
+  }
+  if (H5Pget_layout(layout.id()) != H5D_CHUNKED) return;
+  // HDF5 1.10 reads beyond its buffers if a chunk's shape is damaged. A sound chunk exceeds its
+  // dataset only along an axis that began empty, for which h5py chooses up to 1024.
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  std::array<hsize_t, H5S_MAX_RANK> limit{};
+  calls.check(H5Pget_chunk(layout.id(), H5S_MAX_RANK, chunk.data()));
+  const Handle space = calls.own(H5Dget_space(dataset));
+  calls.check(H5Sget_simple_extent_dims(space.id(), nullptr, limit.data()));
+  const auto fits = [](hsize_t extent, hsize_t most) { return extent <= most || extent <= 1024; };
+  if (!std::equal(chunk.begin(), chunk.end(), limit.begin(), fits)) {
+    calls.fail("the file is damaged: a chunk is larger than the dataset");
   }
 }
 

@@ -1,6 +1,7 @@
 """Each fault gets one line that names file, dataset and cause, and exit code 2."""
 
 import os
+import struct
 from pathlib import Path
 
 import h5py
@@ -144,6 +145,17 @@ def test_damaged_chunk(options, stream):
         dataset = file.create_dataset("case/em_x", (3, 5), "f8", chunks=(3, 5), **options)
         dataset.id.write_direct_chunk((0, 0), stream)
     assert_refused("/case/em_x: cannot read")
+
+
+def test_damaged_chunk_shape():
+    with saved_without("em_x") as file:
+        file.create_dataset("case/em_x", data=np.ones((3, 5)), chunks=(3, 5), compression="gzip")
+    contents = Path("in.h5").read_bytes()
+    layout = struct.pack("<3I", 3, 5, 8)
+    if contents.count(layout) != 1:
+        pytest.skip("this h5py encodes chunk shapes in another way")
+    Path("in.h5").write_bytes(contents.replace(layout, struct.pack("<3I", 3, 5 << 20, 8)))
+    assert_refused("/case/em_x:")
 
 
 def test_missing_filter():

@@ -51,6 +51,15 @@ def test_storage(name, options):
     assert_passes(Case.load("se_a", name).save(**options))
 
 
+def test_a_dataset_that_grew_from_empty():
+    case = Case.load("se_r")
+    with h5py.File(case.without("em").save(), "a") as file:
+        em = file.create_dataset("case/em", (0, 5), "f8", maxshape=(3, 5))
+        em.resize((3, 5))
+        em[:] = case.arrays["em"]
+    assert_runs_to(case.results())
+
+
 def test_resizable_datasets_in_the_newest_format_after_a_user_block():
     case = Case.load()
     with h5py.File("in.h5", "w", libver=("v110", "v110"), userblock_size=512) as file:

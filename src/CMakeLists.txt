@@ -30,6 +30,11 @@ target_include_directories(dptab
 target_compile_features(dptab PUBLIC cxx_std_17)
 target_link_libraries(dptab PUBLIC Kokkos::kokkos)
 # Strict ISO mode turns fused multiply-add off, and `omp simd` needs no OpenMP runtime.
-target_compile_options(dptab PRIVATE -fopenmp-simd -ffp-contract=fast)
+set(simd_option -fopenmp-simd)
+if("HIP" IN_LIST DPTAB_KOKKOS_BACKENDS)
+  # In device code the option makes clang move local variables to the OpenMP runtime's heap.
+  set(simd_option "SHELL:-Xarch_host -fopenmp-simd")
+endif()
+target_compile_options(dptab PRIVATE ${simd_option} -ffp-contract=fast)
 set_target_properties(dptab PROPERTIES POSITION_INDEPENDENT_CODE ON)
 dptab_enable_warnings(dptab)

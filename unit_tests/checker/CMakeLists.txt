@@ -12,7 +12,7 @@ dptab_add_test(checker_test
   LIBRARIES dptab_checker_records)
 
 # A GPU compiler would build every kernel for the device a second time, to no purpose.
-if(Kokkos_DEVICES MATCHES "CUDA|HIP")
+if(DPTAB_KOKKOS_BACKENDS MATCHES "CUDA|HIP")
   return()
 endif()
 

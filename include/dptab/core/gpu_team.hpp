@@ -3,7 +3,6 @@
 // The team interface on CUDA and HIP: the only place where device code names either.
 
 #include <cstdint>
-#include <cstring>
 #include <dptab/core/team_types.hpp>
 
 #ifdef DPTAB_HAS_GPU
@@ -44,7 +43,7 @@ template <class To, class From>
 DPTAB_DEVICE To copy_bits(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(&to, &from, sizeof(To));
+  copy_bytes(&to, &from, sizeof(To));
   return to;
 }
 
@@ -205,11 +204,11 @@ class GpuTeam {
   DPTAB_DEVICE static T exchange(const T& value, Move move) {
     constexpr int count = (sizeof(T) + sizeof(int) - 1) / sizeof(int);
     int words[count] = {};
-    memcpy(words, &value, sizeof(T));
+    copy_bytes(words, &value, sizeof(T));
     DPTAB_UNROLL
     for (int i = 0; i < count; ++i) words[i] = move(words[i]);
     T result;
-    memcpy(&result, words, sizeof(T));
+    copy_bytes(&result, words, sizeof(T));
     return result;
   }
 

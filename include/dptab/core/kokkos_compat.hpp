@@ -3,6 +3,7 @@
 // Every difference between Kokkos releases 3.4 to 5 lives in this header.
 
 #include <Kokkos_Core.hpp>
+#include <cstring>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -49,6 +50,15 @@ Space separate_instance(const Space& space) {
   }
 #endif
   return space;
+}
+
+/// For kernels. HIP's own `memcpy` is a loop over bytes, which costs them extra loads.
+KOKKOS_FORCEINLINE_FUNCTION void copy_bytes(void* to, const void* from, std::size_t bytes) {
+#ifdef __HIP_DEVICE_COMPILE__
+  __builtin_memcpy(to, from, bytes);
+#else
+  memcpy(to, from, bytes);
+#endif
 }
 
 /// Names a stretch of work for Kokkos' profiling tools; `ScopedRegion` came only with 4.1.

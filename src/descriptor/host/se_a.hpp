@@ -3,6 +3,8 @@
 // se_a on a CPU, one atom at a time and vectorised over channels.
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "core/host_loop.hpp"
 #include "descriptor/arrays.hpp"
@@ -121,35 +123,74 @@ void grad_se_a_slot(const SeAArrays<Real>& in, const Real* dy,
   for_each_channel_block<true>(in, slot, weight, add);
 }
 
-/// The same in one loop, for a basis of 4 without `two_embed`.
-template <class Real>
-void grad_plain_se_a_slot(const SeAArrays<Real>& in, const Real* dy,
-                          const SeADerivativeArrays<Real>& dy_d, Index slot, Real weight) {
-  const Location<Real> at = in.table.grid.locate(in.x[slot]);
-  const Real* row = in.table.row(at.row);
-  const int stride = in.table.stride;
-  const int width = in.table.width;
+/// The dot products of two functions of the channel with each of the four rows of `dy`.
+template <class Real, class Functions>
+std::array<std::array<Real, 4>, 2> dot_with_basis(const Real* dy, int width,
+                                                  const Functions& functions) {
   const Real* dy1 = dy + width;
   const Real* dy2 = dy1 + width;
   const Real* dy3 = dy2 + width;
-  const Real* em = in.em + slot * 4;
-  Real d0 = 0, d1 = 0, d2 = 0, d3 = 0, d_x = 0;  // NOLINT(readability-isolate-declaration)
-  DPTAB_SIMD_SUM(d0, d1, d2, d3, d_x)
+  // Compilers keep a vector reduction in registers only for named scalars.
+  Real a0 = 0, a1 = 0, a2 = 0, a3 = 0, b0 = 0, b1 = 0, b2 = 0, b3 = 0;  // NOLINT
+  DPTAB_SIMD_SUM(a0, a1, a2, a3, b0, b1, b2, b3)
   for (int m = 0; m < width; ++m) {
-    const Real value = channel_of(row, stride, m).value(at.offset);
-    const Real slope = channel_of(row, stride, m).slope(at.offset);
-    d0 += value * dy[m];
-    d1 += value * dy1[m];
-    d2 += value * dy2[m];
-    d3 += value * dy3[m];
-    d_x += slope * (em[0] * dy[m] + em[1] * dy1[m] + em[2] * dy2[m] + em[3] * dy3[m]);
+    const Real a = functions(m).value;
+    const Real b = functions(m).slope;
+    a0 += a * dy[m], a1 += a * dy1[m], a2 += a * dy2[m], a3 += a * dy3[m];
+    b0 += b * dy[m], b1 += b * dy1[m], b2 += b * dy2[m], b3 += b * dy3[m];
   }
-  dy_d.em_x[slot] = weight * d_x;
-  Real* d_em = dy_d.em + slot * 4;
-  d_em[0] = weight * d0;
-  d_em[1] = weight * d1;
-  d_em[2] = weight * d2;
-  d_em[3] = weight * d3;
+  return {{{a0, a1, a2, a3}, {b0, b1, b2, b3}}};
+}
+
+/// The same for all slots of an atom, with a basis of 4 and no `two_embed`. Neighbours sorted by
+/// distance often share a row; it is then contracted with `dy` once, for all of them.
+template <class Real>
+void grad_plain_se_a_slots(const SeAArrays<Real>& in, const Real* dy,
+                           const SeADerivativeArrays<Real>& dy_d, Index first, const Fold& fold) {
+  const int stride = in.table.stride;
+  const int width = in.table.width;
+  const auto locate = [&](int j) {
+    return j < fold.used ? in.table.grid.locate(in.x[first + j]) : Location<Real>{0, -1};
+  };
+  std::array<Quintic<Real>, 4> contracted{};
+  int contracted_row = -1;
+  Location<Real> next = locate(0);
+  for (int j = 0; j < fold.used; ++j) {
+    const Location<Real> at = std::exchange(next, locate(j + 1));
+    const Real* row = in.table.row(at.row);
+    if (at.row == next.row && at.row != contracted_row) {
+      contracted_row = at.row;
+      for (int k = 0; k < 6; k += 2) {
+        const Real* even = row + k * stride;
+        const Real* odd = even + stride;
+        const auto sums = dot_with_basis(dy, width, [=](int m) {
+          return ValueAndSlope<Real>{even[m], odd[m]};
+        });
+        for (int c = 0; c < 4; ++c) {
+          contracted[c].a[k] = sums[0][c];
+          contracted[c].a[k + 1] = sums[1][c];
+        }
+      }
+    }
+
+    std::array<std::array<Real, 4>, 2> sums{};
+    if (at.row == contracted_row) {
+      for (int c = 0; c < 4; ++c) {
+        const ValueAndSlope<Real> g = contracted[c].value_and_slope(at.offset);
+        sums[0][c] = g.value;
+        sums[1][c] = g.slope;
+      }
+    } else {
+      sums = dot_with_basis(
+          dy, width, [=](int m) { return channel_of(row, stride, m).value_and_slope(at.offset); });
+    }
+    const Index slot = first + j;
+    const Real weight = fold.weight<Real>(j);
+    for (int c = 0; c < 4; ++c) {
+      dy_d.em[slot * 4 + c] = weight * sums[0][c];
+      dy_d.em_x[slot] += weight * sums[1][c] * in.em[slot * 4 + c];
+    }
+  }
 }
 
 template <class Real>
@@ -160,18 +201,14 @@ void grad_se_a_atom(const SeAArrays<Real>& in, const Real* dy,
   const Fold fold = fold_of(in, atom);
   std::fill_n(dy_d.em_x + first, in.per_atom, Real(0));
   std::fill_n(dy_d.em + first * in.basis, Index{in.per_atom} * in.basis, Real(0));
+  dy += atom * in.basis * width;
   if (in.two_embed != nullptr) {
     std::fill_n(dy_d.two_embed + (first + fold.used) * width, (fold.slots - fold.used) * width,
                 Real(0));
+  } else if (in.basis == 4) {
+    return grad_plain_se_a_slots(in, dy, dy_d, first, fold);
   }
-  dy += atom * in.basis * width;
-  for (int j = 0; j < fold.used; ++j) {
-    if (in.basis == 4 && in.two_embed == nullptr) {
-      grad_plain_se_a_slot(in, dy, dy_d, first + j, fold.weight<Real>(j));
-    } else {
-      grad_se_a_slot(in, dy, dy_d, first + j, fold.weight<Real>(j));
-    }
-  }
+  for (int j = 0; j < fold.used; ++j) grad_se_a_slot(in, dy, dy_d, first + j, fold.weight<Real>(j));
 }
 
 }  // namespace dptab::detail

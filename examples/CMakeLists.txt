@@ -9,3 +9,4 @@ endfunction()
 
 dptab_add_example(01_check_gradients
   LIBRARIES dptab::io ARGUMENTS ${PROJECT_SOURCE_DIR}/data/se_a.h5 n8)
+dptab_add_example(02_time_step_loop)

@@ -72,6 +72,9 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", std::string("dptab ") + version);
   app.require_subcommand(0, 1);
   app.footer(overview);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);
+#endif
 
   std::string input;
   std::string output;

@@ -50,6 +50,11 @@ class Replacement {
     if (!in_place_) unlink(temporary_.c_str());
   }
 
+  void reserve(off_t bytes) const {
+    const int error = posix_fallocate(descriptor_, 0, bytes);
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG) fail(std::strerror(error));
+  }
+
   void put_in_place() {
     check(fsync(descriptor_));
     check(std::rename(temporary_.c_str(), target_.c_str()));
@@ -111,12 +116,21 @@ struct Writer::State {
     calls.check(H5Awrite(attribute.id(), type, value));
   }
 
+  /// Builds of HDF5 with assertions abort when they close a file that they cannot write, so such a
+  /// file is left open.
+  void close(const Calls& calls) {
+    const hid_t id = file.release();
+    calls.check(H5Fflush(id, H5F_SCOPE_LOCAL));
+    calls.check(H5Fclose(id));
+  }
+
   Replacement replacement;
   Handle file;
 };
 
 Writer::Writer(const std::string& path) : state_(std::make_unique<State>(path)) {
   const Calls calls(path, "cannot write");
+  state_->replacement.reserve(1024);
   const Handle options = calls.own(H5Pcreate(H5P_FILE_ACCESS));
   // The 1.8 format has compact groups and checksummed metadata, and every reader knows it.
   calls.check(H5Pset_libver_bounds(options.id(), H5F_LIBVER_V18, H5F_LIBVER_V18));
@@ -124,7 +138,13 @@ Writer::Writer(const std::string& path) : state_(std::make_unique<State>(path)) 
                                      timeless(calls, H5P_FILE_CREATE).id(), options.id()));
 }
 
-Writer::~Writer() = default;
+Writer::~Writer() {
+  try {
+    if (state_->file.valid()) state_->close(state_->about("/"));
+  } catch (const Error&) {
+    // The file is being discarded.
+  }
+}
 
 void Writer::write(const std::string& dataset, Type type, const Extents& shape, const void* values,
                    std::size_t count) {
@@ -173,8 +193,7 @@ void Writer::set_integer(const std::string& group, const std::string& attribute,
 }
 
 void Writer::commit() {
-  const Calls calls = state_->about("/");
-  calls.check(H5Fclose(state_->file.release()));
+  state_->close(state_->about("/"));
   state_->replacement.put_in_place();
 }
 

@@ -120,6 +120,7 @@ def test_an_ignored_signal_stays_ignored():
     assert sorted(os.listdir()) == ["in.h5", "out.h5"]
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/pts/ptmx"), reason="needs pseudo-terminals")
 def test_a_long_run_shows_progress_on_a_terminal():
     arrays = {"table": np.zeros((4, 20000, 6)), "table_info": [0, 1, 2, 1, 1, -1]}
     Case({**arrays, "em_x": np.zeros((1, 1000, 1000))}, {"kind": "se_t"}).save(group="slow")

@@ -11,7 +11,7 @@ from harness import DATA, SPACES, Case, assert_one_error, assert_passes, dptab
 def test_help_has_examples(command):
     done = dptab(*command, "--help")
     assert (done.returncode, done.stderr) == (0, "")
-    assert re.search(r"Examples:\n +dptab " + "".join(command), done.stdout)
+    assert re.search(r"Examples:\s+dptab " + "".join(command), done.stdout)
 
 
 def test_version():

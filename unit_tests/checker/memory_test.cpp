@@ -232,7 +232,7 @@ TEST(CheckerGlobal, AReleaseAndAnAcquireHandOverOnlyWhatBarriersTieToThem) {
           pass(team, before_release);
           if (team.rank() == 0) team.store_release(&flag, 1);
         } else {
-          if (team.rank() == 0) spin_until(team, &flag, [](int word) { return word != 0; });
+          if (team.rank() == 0) spin_until(team, &flag, IsSet{});
           pass(team, after_acquire);
           if (team.rank() == 9) payload = team.template load<int>(&payload) + 1;
         }

@@ -100,8 +100,7 @@ void chain_tiles(const Options& options, int wave_size, bool number_on_arrival) 
   launch_with(options, wave_size, {tiles, 64, 0}, [&](const auto& team) {
     if (team.rank() != 0) return;
     const auto tile = number_on_arrival ? team.fetch_add(&counter, 1) : team.index();
-    const auto published = [](int word) { return word != 0; };
-    const int before = tile == 0 ? 0 : spin_until(team, &words[tile - 1], published);
+    const int before = tile == 0 ? 0 : spin_until(team, &words[tile - 1], IsSet{});
     team.store_release(&words[tile], before + 1);
   });
   EXPECT_EQ(words, ranks(1, tiles));
@@ -141,7 +140,7 @@ TEST(CheckerSpin, WaitingForASlowWaveIsNoFault) {
   expect_verdict(clean, [](const Options& options, int wave_size) {
     int done = 0;
     launch_with(options, wave_size, {1, 2 * wave_size, 0}, [&](const auto& team) {
-      if (team.rank() == 0) spin_until(team, &done, [](int word) { return word != 0; });
+      if (team.rank() == 0) spin_until(team, &done, IsSet{});
       if (team.wave() == 0) return;
       for (int i = 0; i < 5000; ++i) team.shuffle_xor(i, 1);
       if (team.lane() == 0) team.store_release(&done, 1);
@@ -163,7 +162,7 @@ TEST(CheckerSchedule, RandomOrdersPairAStatusWithALaterValue) {
           team.store_release(&status, stage);
         }
       } else {
-        const int stage = spin_until(team, &status, [](int word) { return word != 0; });
+        const int stage = spin_until(team, &status, IsSet{});
         seen.emplace(stage, team.load_acquire(&value));
       }
     });

@@ -16,6 +16,10 @@ namespace dptab::checker::test {
 inline const std::vector<Options> every_order = {
     {Order::forward}, {Order::reverse}, {Order::random, 1}, {Order::random, 2}, {Order::random, 3}};
 
+struct IsSet {
+  KOKKOS_FUNCTION bool operator()(int word) const { return word != 0; }
+};
+
 /// The ranks from `first` to `last`.
 inline std::vector<int> ranks(int first, int last) {
   std::vector<int> all(last - first + 1);

@@ -95,8 +95,9 @@ class Case {
 
   template <class T>
   void emit(const std::string& name, const io::Array<T>& array, const Rule& rule) const {
-    sink_.take(*this,
-               {name, io::type_of<T>, array.shape, array.values.data(), array.values.size(), rule});
+    const Result result{name, io::type_of<T>, array.shape, array.values.data(), array.values.size(),
+                        rule};
+    sink_.take(*this, result);
   }
 
  private:

@@ -85,7 +85,7 @@ class Stage {
           Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("dptab::cli::array")), bytes);
       Kokkos::deep_copy(space_, device,
                         HostBytes<const char>(static_cast<const char*>(values), bytes));
-      copies_.push_back({device, destination});
+      copies_.push_back(Copy{device, destination});
       placed = device.data();
     }
     return placed;

@@ -166,7 +166,7 @@ void run_passes(const Case& item, Descriptor descriptor, const TableData& table)
     for (const Field& result : plan.results) {
       arrays[result.name] = item.output<Real>(result.name, result.shape);
     }
-    compute(item, {descriptor, plan.pass, is_sorted, table}, arrays);
+    compute(item, DescriptorCall{descriptor, plan.pass, is_sorted, table}, arrays);
 
     const bool single = narrow || item.any_narrow(names_of(plan.inputs));
     const Rule rule =

@@ -25,4 +25,9 @@ target_link_libraries(dptab_cli PRIVATE dptab::io CLI11::CLI11 Threads::Threads)
 # The time goes to the library and to HDF5, so more optimisation would only slow the build.
 target_compile_options(dptab_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+if("HIP" IN_LIST DPTAB_KOKKOS_BACKENDS)
+  # As HIP source, CLI11's member initialisers get the device's operator delete from clang 17.
+  set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_OPTIONS
+               -xc++ -Wno-unused-command-line-argument)
+endif()
 dptab_enable_warnings(dptab_cli)

@@ -49,9 +49,10 @@ double Frame::time_ms(const std::function<void()>& work) const {
   using Clock = std::chrono::steady_clock;
   const auto once = [&] {
     const auto start = Clock::now();
-    work();
+    for (int call = 0; call < settings_.calls; ++call) work();
     fence();
-    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count() /
+           settings_.calls;
   };
   Kokkos::fence();
   once();

@@ -17,6 +17,7 @@ struct Settings {
   std::string filter;  ///< a regular expression for the rows' names
   bool small = false;  ///< small and odd shapes in place of the large ones
   int repeats = 21;
+  int calls = 1;                       ///< in a row, before each fence
   std::vector<LaunchParams> launches;  ///< to time as well as the default
 };
 

@@ -17,7 +17,10 @@ std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& 
       ->capture_default_str();
   app.add_option("--filter", settings.filter, "Only rows whose name matches this expression");
   app.add_flag("--small", settings.small, "Small and odd shapes in place of the large ones");
-  app.add_option("--repeats", settings.repeats, "Timed calls per row")
+  app.add_option("--repeats", settings.repeats, "Timings per row, of which the median counts")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_option("--calls", settings.calls, "Calls in a row within each timing, as in a loop")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   app.add_option("--launch", launches,

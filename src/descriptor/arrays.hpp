@@ -25,6 +25,12 @@ Lookups<Real> lookups_of(const Table<Real, MemorySpace>& table,
   return {table.packed(), x.data(), x.extent(0), static_cast<int>(per_atom)};
 }
 
+/// Whether a slot may stand for the rest of an atom whose last input is `last_x`.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_padding(Real x, Real last_x, const Real* em) {
+  return x == last_x && em[1] == 0 && em[2] == 0 && em[3] == 0;
+}
+
 template <class Real>
 struct SeAArrays : Lookups<Real> {
   const Real* em;
@@ -32,10 +38,8 @@ struct SeAArrays : Lookups<Real> {
   int basis;
   bool is_sorted;
 
-  /// Whether `slot` may stand for the rest of an atom whose last input is `last_x`.
   KOKKOS_FORCEINLINE_FUNCTION bool starts_padding(Index slot, Real last_x) const {
-    const Real* row = em + slot * basis;
-    return this->x[slot] == last_x && row[1] == 0 && row[2] == 0 && row[3] == 0;
+    return is_padding(this->x[slot], last_x, em + slot * basis);
   }
 };
 

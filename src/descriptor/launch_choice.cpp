@@ -72,26 +72,31 @@ LaunchParams tiled(const Problem& problem) {
 LaunchParams pointwise_waves(const Problem& problem) {
   const int lanes = power_of_two_for(problem.packs, problem.wave_size);
   const Index steps = divide_up(problem.atoms * problem.per_atom * lanes, problem.wave_size);
-  const int run = static_cast<int>(std::clamp<Index>(steps / resident_waves(problem), 1, 10));
-  return {Shape::waves, team_size_for(problem, steps / run, 128), problem.wave_size, run};
+  const int per_wave = static_cast<int>(std::clamp<Index>(steps / resident_waves(problem), 1, 10));
+  return {Shape::waves, team_size_for(problem, steps / per_wave, 128), problem.wave_size, per_wave};
 }
 
 }  // namespace
 
 LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted) {
   const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves});
-  const int lanes = std::max(power_of_two_for(problem.packs, 16), 8);
+  const int lanes = std::max(power_of_two_for(problem.packs, problem.wave_size), 8);
   const Index waves = problem.atoms * round_up(problem.packs, lanes) / problem.wave_size;
-  return overridden(problem, wanted, {shape, team_size_for(problem, waves, 256), lanes, 1});
+  // Two packs a lane halve the staging, but also the waves.
+  const int packs = problem.packs > lanes && waves > resident_waves(problem) ? 2 : 1;
+  return overridden(problem, wanted, {shape, team_size_for(problem, waves, 64), lanes, packs});
 }
 
-LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted) {
+LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted, bool plain) {
   const Shape best = problem.atoms < resident_waves(problem) ? Shape::tiled : Shape::waves;
   if (shape_among(problem, wanted, best, {Shape::waves, Shape::tiled}) == Shape::tiled) {
     return overridden(problem, wanted, tiled(problem));
   }
-  const int lanes = power_of_two_for(divide_up(problem.packs, 4), 8);
-  return overridden(problem, wanted, {Shape::waves, 256, std::max(lanes, 2), 2});
+  // A whole wave per neighbour loads a shared row once, but idles on a narrow one.
+  const int wave = problem.wave_size;
+  const bool fills_wave = plain && 2 * problem.packs > wave && problem.packs <= 2 * wave;
+  const int lanes = fills_wave ? wave : problem.packs > 64 ? 8 : power_of_two_for(problem.packs, 4);
+  return overridden(problem, wanted, {Shape::waves, 64, lanes, 1});
 }
 
 LaunchParams choose_pointwise_rows(const Problem& problem, const LaunchParams& wanted) {
@@ -119,7 +124,7 @@ LaunchParams choose_se_t_grad(const Problem& problem, const LaunchParams& wanted
   if (shape_among(problem, wanted, best, {Shape::contracted, Shape::tiled}) == Shape::tiled) {
     return overridden(problem, wanted, tiled(problem));
   }
-  return overridden(problem, wanted, {Shape::contracted, 128, 16, 4});
+  return overridden(problem, wanted, {Shape::contracted, 128, 1, 1});
 }
 
 }  // namespace dptab::detail

@@ -34,7 +34,8 @@ Problem problem_of(const Space& space, const char* operation, const Lookups<Real
 }
 
 LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted);
-LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted);
+/// `plain` says that the basis is 4, with whole packs and no `two_embed`.
+LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted, bool plain);
 LaunchParams choose_pointwise_rows(const Problem& problem, const LaunchParams& wanted);
 LaunchParams choose_pointwise_grad(const Problem& problem, const LaunchParams& wanted);
 LaunchParams choose_se_t_sum(const Problem& problem, const LaunchParams& wanted);

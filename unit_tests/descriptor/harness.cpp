@@ -70,12 +70,14 @@ std::size_t Case::size(const std::string& array) const {
 std::vector<LaunchParams> launches_of(const Runner& runner, Kind kind, Pass pass) {
   const int wave = runner.wave_size;
   if (wave == 0) return {LaunchParams{}};
-  if (pass != Pass::grad) return {LaunchParams{}, {Shape::waves, 2 * wave, 4, 3}};
-  const Shape other = kind == Kind::se_t ? Shape::contracted : Shape::waves;
-  return {LaunchParams{},
-          {other, 2 * wave, 0, 3},
-          {Shape::tiled, 4 * wave, wave},
-          {Shape::tiled, 2 * wave, 4}};
+  if (pass != Pass::grad) {
+    return {LaunchParams{}, {Shape::waves, 2 * wave, 4, 3}, {Shape::waves, 2 * wave, 8, 1}};
+  }
+  std::vector<LaunchParams> launches{
+      {}, {Shape::tiled, 4 * wave, wave}, {Shape::tiled, 2 * wave, 4}};
+  launches.push_back({kind == Kind::se_t ? Shape::contracted : Shape::waves, 2 * wave, 0, 3});
+  if (kind == Kind::se_a) launches.push_back({Shape::waves, 2 * wave, wave});
+  return launches;
 }
 
 double test_function(double x, Index channel, double* slope) {

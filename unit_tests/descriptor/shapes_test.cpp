@@ -44,6 +44,17 @@ TEST_P(Descriptor, NeighboursSpanSeveralTiles) {
   expect_reference_everywhere(random_case(GetParam(), sizes));
 }
 
+TEST(SeA, NeighboursThatShareRowsMatchTheReference) {
+  for (const int width : {8, 100, 200}) {
+    Case c = random_case(Kind::se_a, {3, 70, width});
+    // Runs of one to many neighbours, across the ends of tiles.
+    for (std::size_t slot = 0; slot < c.size("em_x"); ++slot) {
+      c.arrays["em_x"][slot] = 4.0F / static_cast<float>(1 + slot % 70);
+    }
+    expect_reference_everywhere(c);
+  }
+}
+
 TEST(SeA, EveryBasisWithEveryOptionMatchesTheReference) {
   for (const int basis : {4, 9, 16, 25}) {
     for (const int options : {0, 1, 2, 3}) {

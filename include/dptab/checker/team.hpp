@@ -167,6 +167,8 @@ class Team {
     DPTAB_CHECKER_ENGINE(detail::yield(*thread_, line_of(site)));
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* /*address*/) const {}
+
   // The checker never overlaps two launches.
   KOKKOS_FORCEINLINE_FUNCTION void wait_for_previous_kernel(CallSite = CallSite::here()) const {}
   KOKKOS_FORCEINLINE_FUNCTION void release_next_kernel(CallSite = CallSite::here()) const {}

@@ -116,6 +116,10 @@ class GpuTeam {
   }
 
 #ifdef KOKKOS_ENABLE_CUDA
+  DPTAB_DEVICE void prefetch(const void* address) const {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+  }
+
   DPTAB_DEVICE void wave_sync(CallSite = CallSite::here()) const { __syncwarp(); }
 
   DPTAB_DEVICE LaneMask ballot(bool vote, CallSite = CallSite::here()) const {
@@ -161,6 +165,9 @@ class GpuTeam {
 #endif
   }
 #else
+  // The AMD GPUs that Kokkos supports have no such instruction.
+  DPTAB_DEVICE void prefetch(const void* /*address*/) const {}
+
   DPTAB_DEVICE void wave_sync(CallSite = CallSite::here()) const {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();

@@ -53,6 +53,14 @@ KOKKOS_FORCEINLINE_FUNCTION void store_pack(const Team& team, T* address, const 
   team.template store<Pack<T, N>, How>(address, pack, site);
 }
 
+/// Hints that `count` values will soon be read, with a lane for each cache line.
+template <class Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_with_wave(const Team& team, const T* first, int count) {
+  constexpr int line = 128 / sizeof(T);
+  DPTAB_NO_UNROLL
+  for (int i = team.lane() * line; i < count; i += Team::wave_size * line) team.prefetch(first + i);
+}
+
 /// Combines `value` over each aligned group of `lanes` lanes, a power of two, with a commutative
 /// `op`. The whole wave calls it, and every lane gets the result of its group.
 template <class Team, class T, class Op>

@@ -10,24 +10,24 @@
 namespace dptab::detail {
 
 /// How a wave spreads over its inputs: `groups` groups of `lanes` lanes, which need not be a power
-/// of two, each walking through `run` consecutive inputs.
+/// of two, take consecutive inputs in each of `steps` steps.
 struct WaveWalk {
   int lanes;
   int groups;
-  int run;
-  int group_stride;
-  int step_stride;
+  int steps;
 
-  KOKKOS_FORCEINLINE_FUNCTION int inputs() const { return groups * run; }
+  KOKKOS_FORCEINLINE_FUNCTION int inputs() const { return groups * steps; }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Index first_input(const Team& team) const {
+    return (team.index() * team.waves() + team.wave()) * inputs();
+  }
 };
 
 inline WaveWalk walk_of(const Problem& problem, const LaunchParams& params) {
   // Even passes over a row that is wider than the group.
   const int lanes = divide_up(problem.packs, divide_up(problem.packs, params.lanes_per_item));
-  const int groups = problem.wave_size / lanes;
-  const int run = smaller(params.items_per_thread % 100, lanes);
-  if (params.items_per_thread > 100) return {lanes, groups, run, 1, groups};
-  return {lanes, groups, run, run, 1};
+  return {lanes, problem.wave_size / lanes, smaller(params.items_per_thread, lanes)};
 }
 
 template <class Real>
@@ -42,7 +42,7 @@ template <class Real>
 struct Walker {
   Index first;  ///< the wave's first input
   int count;    ///< the wave's inputs
-  int start;    ///< the first input of the lane's group, within the wave
+  int group;
   int position;
   bool walks;
   Location<Real> located;
@@ -50,9 +50,9 @@ struct Walker {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION Walker(const Team& team, const Lookups<Real>& in,
                                      const WaveWalk& walk)
-      : first((team.index() * team.waves() + team.wave()) * walk.inputs()),
+      : first(walk.first_input(team)),
         count(static_cast<int>(smaller<Index>(walk.inputs(), in.count() - first))),
-        start(team.lane() / walk.lanes * walk.group_stride),
+        group(team.lane() / walk.lanes),
         position(team.lane() % walk.lanes),
         walks(team.lane() < walk.groups * walk.lanes),
         located{} {
@@ -82,8 +82,8 @@ struct PointwiseRows {
     for (int pass = 0; pass < width; pass += walk.lanes * N) {
       const int channel = pass + me.position * N;
       HeldRow<Real, N> row;
-      for (int step = 0; step < walk.run; ++step) {
-        const int input = me.start + step * walk.step_stride;
+      for (int step = 0; step < walk.steps; ++step) {
+        const int input = me.group + step * walk.groups;
         const int source = input & (Team::wave_size - 1);
         const Location<Real> at = location_from(team, me.located, source);
         [[maybe_unused]] const Real factor = Tangent ? team.shuffle(my_direction, source) : Real(0);
@@ -124,12 +124,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real slope_dot(const RowPack<Real, N>& row, Real off
 
 /// The gradient in waves. Lanes leave their partial sums in scratch, and the lane that located an
 /// input adds them up: that costs less than shuffles, and serves groups of any size.
-template <class Real, int N, int Batch = 5>
+template <class Real, int N>
 struct PointwiseGradInWaves {
+  static constexpr int min_teams_per_unit = 4;
   Lookups<Real> in;
   const Real* dy;
   Real* dy_dx;
   WaveWalk walk;
+  int inputs_ahead;  ///< how far ahead to fetch for the waves that start next; 0 for not at all
   ScratchSlot<Real> partial_sums;
 
   /// The odd stride keeps the steps of one lane in different banks.
@@ -137,51 +139,43 @@ struct PointwiseGradInWaves {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int width = in.table.width;
+    const Index ahead = walk.first_input(team) + inputs_ahead;
+    if (inputs_ahead > 0 && ahead + walk.inputs() <= in.count()) {
+      prefetch_with_wave(team, dy + ahead * width, walk.inputs() * width);
+      prefetch_with_wave(team, in.x + ahead, walk.inputs());
+    }
     const Walker<Real> me(team, in, walk);
     if (me.count <= 0) return;
     const auto partial = team.scratch(partial_sums);
     const int stride = step_size(Team::wave_size);
-    const int base = team.wave() * walk.run * stride;
-    const int width = in.table.width;
+    const int base = team.wave() * walk.steps * stride;
+    const Real* my_dy = dy + me.first * width;
 
     for (int pass = 0; pass < width; pass += walk.lanes * N) {
       const int channel = pass + me.position * N;
-      const auto takes = [&](int step) {
-        return me.walks && channel < width && step < walk.run &&
-               me.start + step * walk.step_stride < me.count;
-      };
       HeldRow<Real, N> row;
-      for (int done = 0; done < walk.run; done += Batch) {
-        // These loads go to memory, so they are all under way before the first is needed.
-        Pack<Real, N> weights[Batch] = {};
-        DPTAB_UNROLL
-        for (int b = 0; b < Batch; ++b) {
-          if (!takes(done + b)) continue;
-          const Index input = me.first + me.start + (done + b) * walk.step_stride;
-          weights[b] = load_pack<N, Access::streaming>(team, dy + input * width + channel);
-        }
-        DPTAB_UNROLL
-        for (int b = 0; b < Batch; ++b) {
-          const int step = done + b;
-          const Location<Real> at = location_from(
-              team, me.located, (me.start + step * walk.step_stride) & (Team::wave_size - 1));
-          if (!takes(step)) continue;
-          row.hold(team, in.table, at.row, channel);
-          const int index = base + step * stride + team.lane();
-          const Real sum = slope_dot<Real, N>(row, at.offset, weights[b]);
-          partial.store(index, pass == 0 ? sum : sum + partial.load(index));
-        }
+      DPTAB_NO_UNROLL
+      for (int step = 0; step < walk.steps; ++step) {
+        const int input = me.group + step * walk.groups;
+        const bool takes = me.walks && channel < width && input < me.count;
+        // The load that goes to memory comes first, since it does not depend on the row.
+        Pack<Real, N> weights{};
+        if (takes) weights = load_pack<N, Access::streaming>(team, my_dy + input * width + channel);
+        const Location<Real> at = location_from(team, me.located, input & (Team::wave_size - 1));
+        if (!takes) continue;
+        row.hold(team, in.table, at.row, channel);
+        const int index = base + step * stride + team.lane();
+        const Real sum = slope_dot<Real, N>(row, at.offset, weights);
+        partial.store(index, pass == 0 ? sum : sum + partial.load(index));
       }
     }
     team.wave_sync();
     if (team.lane() >= me.count) return;
-    const bool by_run = walk.step_stride == 1 && walk.group_stride == walk.run;
-    const int step = by_run ? team.lane() % walk.run : team.lane() / walk.groups;
-    const int group = by_run ? team.lane() / walk.run : team.lane() % walk.groups;
+    const int first =
+        base + team.lane() / walk.groups * stride + team.lane() % walk.groups * walk.lanes;
     Real sum = 0;
-    for (int i = 0; i < walk.lanes; ++i) {
-      sum += partial.load(base + step * stride + group * walk.lanes + i);
-    }
+    for (int i = 0; i < walk.lanes; ++i) sum += partial.load(first + i);
     team.template store<Real, Access::streaming>(dy_dx + me.first + team.lane(), sum);
   }
 };
@@ -226,8 +220,13 @@ void launch_pointwise_grad(const Space& space, const char* label, const Lookups<
     const WaveWalk walk = walk_of(problem, params);
     ScratchLayout scratch;
     const int waves = params.team_size / problem.wave_size;
-    const Kernel kernel{in, dy, dy_dx, walk,
-                        scratch.add<Real>(waves * walk.run * Kernel::step_size(problem.wave_size))};
+    // Wide rows would push each other out of the cache before their turn.
+    const bool narrow = Index{walk.inputs()} * problem.packs * problem.pack_bytes <= 8192;
+    const int inputs_ahead = narrow ? 4 * problem.compute_units * walk.inputs() : 0;
+    const Kernel kernel{
+        in,           dy,
+        dy_dx,        walk,
+        inputs_ahead, scratch.add<Real>(waves * walk.steps * Kernel::step_size(problem.wave_size))};
     launch(space, label, grid_of(in, problem, walk, params, scratch.bytes()), kernel);
   };
   with_pack_size<Real>(in.table.width, run, dy);

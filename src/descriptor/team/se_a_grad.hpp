@@ -1,6 +1,6 @@
 #pragma once
 
-#include "descriptor/team/se_a_components.hpp"
+#include "descriptor/team/se_a_grad_by_runs.hpp"
 #include "descriptor/team/tiled_grad.hpp"
 
 namespace dptab::detail {
@@ -24,7 +24,8 @@ struct SeAGradient {
     Real d_x[Turns] = {};
     DPTAB_UNROLL
     for (int t = 0; t < Turns; ++t) {
-      load_components<Basis, N, Access::constant>(team, in.em, first_slot + turns[t].slot, em[t]);
+      load_components<Basis, N, Access::constant>(
+          team, in.em + (first_slot + turns[t].slot) * Basis, em[t]);
     }
 
     DPTAB_NO_UNROLL
@@ -91,19 +92,6 @@ struct SeAGradient {
       store_pack<Access::streaming>(team, dy_d.two_embed + element, d_two);
   }
 
-  /// Writes zeros for the slots that the fold has left out.
-  KOKKOS_FORCEINLINE_FUNCTION void clear_tail(Index atom, const Fold& fold, int rank,
-                                              int threads) const {
-    const Index first = atom * in.per_atom + fold.used;
-    const Index slots = fold.slots - fold.used;
-    const auto clear = [&](Real* array, Index per_slot) {
-      for (Index i = rank; i < slots * per_slot; i += threads) array[first * per_slot + i] = 0;
-    };
-    clear(dy_d.em_x, 1);
-    clear(dy_d.em, Basis);
-    if (MayHaveTwoEmbed && in.two_embed != nullptr) clear(dy_d.two_embed, in.table.width);
-  }
-
   /// One fold for the whole atom, however many waves share it.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION Fold fold_with_team(const Team& team, Index atom,
@@ -116,16 +104,15 @@ struct SeAGradient {
       if (in.starts_padding(first_slot + j, last_x)) fold.used = j + 1;
     }
     fold.used = -team_reduce(team, slot, -fold.used, Max{});
-    clear_tail(atom, fold, team.rank(), team.size());
+    clear_folded_tail(in, dy_d, atom, fold, team.rank(), team.size());
     return fold;
   }
 };
 
 /// se_a grad with a wave per atom: each group of lanes takes `Turns` neighbours at a time.
-template <class Real, class Gradient, int Turns, int MaxTeam = 256, int MinTeams = 1>
+template <class Real, class Gradient, int Turns>
 struct SeAGradInWaves {
-  static constexpr int max_team_size = MaxTeam;
-  static constexpr int min_teams_per_unit = MinTeams;
+  static constexpr int min_teams_per_unit = Turns == 1 ? 1 : 2;
   Gradient gradient;
   int lanes;
 
@@ -158,7 +145,7 @@ struct SeAGradInWaves {
         gradient.take_turns(team, atom, fold, turns, group);
       }
     }
-    gradient.clear_tail(atom, fold, team.lane(), Team::wave_size);
+    clear_folded_tail(in, gradient.dy_d, atom, fold, team.lane(), Team::wave_size);
   }
 };
 
@@ -170,31 +157,28 @@ void launch_se_a_grad(const Space& space, const char* label, const SeAArrays<Rea
     constexpr int Basis = decltype(basis)::value;
     constexpr int N = decltype(n)::value;
     using General = SeAGradient<Real, Basis, N, true>;
-    const LaunchParams params = choose_se_a_grad(problem_of(space, label, in, N), wanted);
+    const Problem problem = problem_of(space, label, in, N);
+    const bool plain = N > 1 && in.two_embed == nullptr;
+    const LaunchParams params = choose_se_a_grad(problem, wanted, plain);
+    const int lanes = params.lanes_per_item;
     if (in.per_atom == 0) return;
     if (params.shape == Shape::tiled) {
       return launch_tiled_grad<Real>(space, label, General{in, dy, dy_d}, params);
     }
-    const int waves = params.team_size / SpaceTraits<Space>::wave_size;
+    const int waves = params.team_size / problem.wave_size;
     const TeamGrid grid{divide_up(in.atoms, waves), params.team_size, 0};
     if constexpr (N > 1) {
+      if (plain && lanes == problem.wave_size && problem.packs <= 2 * lanes) {
+        const auto by_runs = problem.packs <= lanes ? launch_se_a_grad_by_runs<N, 1, Space, Real>
+                                                    : launch_se_a_grad_by_runs<N, 2, Space, Real>;
+        return by_runs(space, label, in, dy, dy_d, params.team_size);
+      }
       using Plain = SeAGradient<Real, Basis, N, false>;
-      if (in.two_embed == nullptr) {
-        const Plain plain{in, dy, dy_d};
-        const int lanes = params.lanes_per_item;
-#ifdef DPTAB_EXPERIMENT
-        if (params.items_per_thread == 1)
-          return launch(space, label, grid, SeAGradInWaves<Real, Plain, 1, 768>{plain, lanes});
-        if (params.items_per_thread == 3)
-          return launch(space, label, grid, SeAGradInWaves<Real, Plain, 3, 384>{plain, lanes});
-        if (params.items_per_thread == 4)
-          return launch(space, label, grid, SeAGradInWaves<Real, Plain, 4, 384>{plain, lanes});
-#endif
-        return launch(space, label, grid, SeAGradInWaves<Real, Plain, 2, 512>{plain, lanes});
+      if (plain) {
+        return launch(space, label, grid, SeAGradInWaves<Real, Plain, 2>{{in, dy, dy_d}, lanes});
       }
     }
-    launch(space, label, grid,
-           SeAGradInWaves<Real, General, 1>{{in, dy, dy_d}, params.lanes_per_item});
+    launch(space, label, grid, SeAGradInWaves<Real, General, 1>{{in, dy, dy_d}, lanes});
   };
   with_basis_and_pack_size(in, run, dy, dy_d.em, dy_d.two_embed);
 }

@@ -52,9 +52,10 @@ struct SeTGradient : Unfolded<Real> {
 
 /// se_t grad for many pairs per atom. Nearly all of them fall into the rows around 0, so the team
 /// contracts those rows with the atom's `dy`, after which a pair costs one scalar quintic.
-template <class Real, int N, int Batch = 4, int MinTeams = 4>
+template <class Real, int N>
 struct SeTGradContracted {
-  static constexpr int min_teams_per_unit = MinTeams;
+  static constexpr int min_teams_per_unit = 4;
+  static constexpr int batch = 4;
   SeTGradient<Real, N> gradient;
   int first_row;
   int rows;
@@ -66,10 +67,10 @@ struct SeTGradContracted {
     const Index atom = team.index();
     const Index first_pair = atom * in.per_atom;
     const auto contracted = team.scratch(contracted_rows);
-    Real x[Batch];
+    Real x[batch];
     const auto load_batch = [&](int begin) {
       DPTAB_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < batch; ++b) {
         const int pair = begin + b * team.size();
         x[b] = pair < in.per_atom
                    ? team.template load<Real, Access::streaming>(in.x + first_pair + pair)
@@ -84,7 +85,7 @@ struct SeTGradContracted {
 
     for (int begin = team.rank(); begin < in.per_atom;) {
       DPTAB_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < batch; ++b) {
         const int pair = begin + b * team.size();
         if (pair >= in.per_atom) break;
         const Location<Real> at = in.table.grid.locate(x[b]);
@@ -100,7 +101,7 @@ struct SeTGradContracted {
         }
         gradient.write(team, first_pair + pair, x[b], sums);
       }
-      begin += Batch * team.size();
+      begin += batch * team.size();
       load_batch(begin);
     }
   }
@@ -133,22 +134,12 @@ void launch_se_t_grad(const Space& space, const char* label, const Lookups<Real>
     if (params.shape == Shape::tiled)
       return launch_tiled_grad<Real>(space, label, gradient, params);
 
-    const int busy_rows = 2 * params.lanes_per_item * (params.items_per_thread > 100 ? 2 : 1);
+    constexpr int busy_rows = 32;
     const int first_row = std::max(in.table.zero_row - busy_rows / 2, 0);
     const int rows = std::min(busy_rows, in.table.grid.last_row + 1 - first_row);
     ScratchLayout scratch;
     const auto slot = scratch.add<Real>(6 * rows);
     const TeamGrid grid{in.atoms, params.team_size, scratch.bytes()};
-#ifdef DPTAB_EXPERIMENT
-    if constexpr (N == 2) {
-      if (params.items_per_thread % 100 == 2)
-        return launch(space, label, grid,
-                      SeTGradContracted<Real, N, 2, 4>{gradient, first_row, rows, slot});
-      if (params.items_per_thread % 100 == 7)
-        return launch(space, label, grid,
-                      SeTGradContracted<Real, N, 7, 3>{gradient, first_row, rows, slot});
-    }
-#endif
     launch(space, label, grid, SeTGradContracted<Real, N>{gradient, first_row, rows, slot});
   };
   with_pack_size<Real>(in.table.width, run, dy);

@@ -13,6 +13,7 @@ namespace dptab::detail {
 /// there are enough to keep every group of lanes busy.
 template <class Real, int N, bool Tangent>
 struct SeTSum {
+  static constexpr int min_teams_per_unit = Tangent ? 1 : 2;
   static constexpr int batch = 4;
   struct alignas(16) Term {
     Real value_weight;
@@ -25,28 +26,47 @@ struct SeTSum {
   Real* out;
   int lanes;
   int teams_per_slice;
-  int busy_row;  ///< this row and the next are summed by powers; negative for neither
+  bool by_powers;
+  int busy_row;  ///< this row and the next are summed by powers
   ScratchSlot<Term> queues;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    constexpr int wave_size = Team::wave_size;
     const int slice = static_cast<int>(team.index()) / teams_per_slice;
     const Index atom = (team.index() - slice * teams_per_slice) * team.waves() + team.wave();
     if (atom >= in.atoms) return;
-    const int channel = (slice * lanes + (team.lane() & (lanes - 1))) * N;
+    const int wanted = (slice * lanes + (team.lane() & (lanes - 1))) * N;
+    const int channel = smaller(wanted, in.table.width - N);
+
+    Pack<Real, N> sums{};
+    if (by_powers) {
+      add_many_pairs(team, atom, channel, sums);
+    } else {
+      for (int i = team.lane() / lanes; i < in.per_atom; i += Team::wave_size / lanes) {
+        const Index pair = atom * in.per_atom + i;
+        add_term(team, term_of(pair, in.x[pair]), channel, sums);
+      }
+    }
+    for (int distance = lanes; distance < Team::wave_size; distance *= 2) {
+      add_scaled(sums, team.shuffle_xor(sums, distance), Real(1));
+    }
+    if (team.lane() < lanes && wanted == channel) {
+      store_pack(team, out + atom * in.table.width + channel, sums);
+    }
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void add_many_pairs(const Team& team, Index atom, int channel,
+                                                  Pack<Real, N>& sums) const {
+    constexpr int wave_size = Team::wave_size;
     const auto queue = team.scratch(queues);
     const int queue_start = team.wave() * 2 * wave_size;
-
     Real powers[2][6] = {};
-    Pack<Real, N> sums{};
     int queued = 0;
     const auto drain = [&] {
       team.wave_sync();
-      if (channel < in.table.width) {
-        for (int i = team.lane() / lanes; i < queued; i += wave_size / lanes) {
-          add_term(team, queue.load(queue_start + i), channel, sums);
-        }
+      for (int i = team.lane() / lanes; i < queued; i += wave_size / lanes) {
+        add_term(team, queue.load(queue_start + i), channel, sums);
       }
       queued = 0;
       team.wave_sync();
@@ -79,21 +99,16 @@ struct SeTSum {
     }
     drain();
 
-    for (int distance = lanes; distance < wave_size; distance *= 2) {
-      add_scaled(sums, team.shuffle_xor(sums, distance), Real(1));
-    }
-    const bool writes = team.lane() < lanes && channel < in.table.width;
-    if (busy_row >= 0) {
+    DPTAB_UNROLL
+    for (int r = 0; r < 2; ++r) {
+      RowPack<Real, N> row;
+      row.load(team, in.table, busy_row + r, channel);
       DPTAB_UNROLL
-      for (int r = 0; r < 2; ++r) {
-        RowPack<Real, N> row;
-        row.load(team, in.table, busy_row + r, writes ? channel : 0);
-        DPTAB_UNROLL
-        for (int k = 0; k < 6; ++k)
-          add_scaled(sums, row.a[k], wave_reduce(team, powers[r][k], Sum{}));
+      for (int k = 0; k < 6; ++k) {
+        const Real power = wave_reduce(team, powers[r][k], Sum{});
+        if (team.lane() < lanes) add_scaled(sums, row.a[k], power);
       }
     }
-    if (writes) store_pack(team, out + atom * in.table.width + channel, sums);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Term term_of([[maybe_unused]] Index pair, Real x) const {
@@ -154,8 +169,9 @@ void launch_se_t_sum(const Space& space, const char* label, const Lookups<Real>&
                         out,
                         params.lanes_per_item,
                         static_cast<int>(teams_per_slice),
-                        by_powers ? std::max(in.table.zero_row - 1, 0) : -2,
-                        scratch.add<typename Kernel::Term>(2 * params.team_size)};
+                        by_powers,
+                        std::max(in.table.zero_row - 1, 0),
+                        scratch.add<typename Kernel::Term>(by_powers ? 2 * params.team_size : 0)};
     const Index teams = teams_per_slice * divide_up(problem.packs, params.lanes_per_item);
     launch(space, label, {teams, params.team_size, scratch.bytes()}, kernel);
   };

@@ -8,13 +8,21 @@ set(kernel_sources
   descriptor/se_a_grad.cpp
   descriptor/se_a_sum.cpp
   descriptor/se_t.cpp
+  blocks/group_quantize.cpp
+  blocks/norm.cpp
+  blocks/norm_backward.cpp
+  blocks/routing.cpp
+  blocks/scan.cpp
+  blocks/softmax.cpp
 )
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(DPTAB_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 
 add_library(dptab
+  blocks/launch_choice.cpp
   core/argument_check.cpp
   descriptor/launch_choice.cpp
+  reference/blocks.cpp
   reference/descriptors.cpp
   table/fit.cpp
   table/packing.cpp
@@ -36,5 +44,7 @@ if("HIP" IN_LIST DPTAB_KOKKOS_BACKENDS)
   set(simd_option "SHELL:-Xarch_host -fopenmp-simd")
 endif()
 target_compile_options(dptab PRIVATE ${simd_option} -ffp-contract=fast)
+# GCC vectorises a loop that selects between floats only if it need not keep the exception flags.
+target_compile_options(dptab PRIVATE -fno-trapping-math)
 set_target_properties(dptab PROPERTIES POSITION_INDEPENDENT_CODE ON)
 dptab_enable_warnings(dptab)

@@ -149,6 +149,16 @@ class Team {
     atomic_store(address, value, Atomic::release_store, site);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t load_relaxed(const std::uint64_t* address,
+                                                         CallSite site = CallSite::here()) const {
+    return atomic_load(address, Atomic::relaxed_load, site);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(std::uint64_t* address, std::uint64_t word,
+                                                 CallSite site = CallSite::here()) const {
+    atomic_store(address, word, Atomic::relaxed_store, site);
+  }
+
   template <class Word>
   KOKKOS_FORCEINLINE_FUNCTION Word fetch_add(Word* address, Word value,
                                              CallSite site = CallSite::here()) const {

@@ -6,6 +6,12 @@
 
 namespace dptab::detail {
 
+/// What an argument may be besides contiguous and apart from the others.
+struct Leeway {
+  bool strided_rows = false;  ///< a matrix may have gaps between its rows
+  bool in_place = false;      ///< an output may be exactly an input, if both allow it
+};
+
 /// Checks the arrays of one call without allocating: each must be contiguous with the expected
 /// extents, and no output may overlap another argument. Throws `Error` naming the argument.
 class ArgumentCheck {
@@ -13,13 +19,15 @@ class ArgumentCheck {
   explicit ArgumentCheck(const char* operation) : operation_(operation) {}
 
   template <class Array>
-  void input(const char* name, const Array& array, std::initializer_list<Index> extents) {
-    add(name, array.layout(), extents, false);
+  void input(const char* name, const Array& array, std::initializer_list<Index> extents,
+             Leeway leeway = {}) {
+    add(name, array.layout(), extents, false, leeway);
   }
 
   template <class Array>
-  void output(const char* name, const Array& array, std::initializer_list<Index> extents) {
-    add(name, array.layout(), extents, true);
+  void output(const char* name, const Array& array, std::initializer_list<Index> extents,
+              Leeway leeway = {}) {
+    add(name, array.layout(), extents, true, leeway);
   }
 
   const char* operation() const { return operation_; }
@@ -29,11 +37,16 @@ class ArgumentCheck {
     const char* name;
     std::uintptr_t begin;
     std::uintptr_t end;
+    std::uintptr_t row_bytes;
+    std::uintptr_t pitch;  ///< bytes from row to row, or 0 for an array without gaps
     bool written;
+    bool in_place;
   };
 
+  static bool conflict(const Range& a, const Range& b);
+
   void add(const char* name, const ArrayLayout& array, std::initializer_list<Index> extents,
-           bool written);
+           bool written, Leeway leeway);
 
   const char* operation_;
   std::array<Range, 12> ranges_{};

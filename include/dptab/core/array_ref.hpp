@@ -49,6 +49,12 @@ class ArrayRef {
     }
   }
 
+  /// Refers to memory with the given strides, in elements.
+  ArrayRef(T* data, const std::array<Index, Rank>& extents, const std::array<Index, Rank>& strides)
+      : ArrayRef(data, extents) {
+    for (int axis = 0; axis < Rank; ++axis) layout_.strides[axis] = strides[axis];
+  }
+
   template <class Data, class... Properties>
   ArrayRef(const Kokkos::View<Data, Properties...>& view) {  // NOLINT(google-explicit-constructor)
     using View = Kokkos::View<Data, Properties...>;

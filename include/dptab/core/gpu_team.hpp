@@ -147,6 +147,18 @@ class GpuTeam {
     }
   }
 
+  DPTAB_DEVICE std::uint64_t load_relaxed(const std::uint64_t* address,
+                                          CallSite = CallSite::here()) const {
+    std::uint64_t word;
+    asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+    return word;
+  }
+
+  DPTAB_DEVICE void store_relaxed(std::uint64_t* address, std::uint64_t word,
+                                  CallSite = CallSite::here()) const {
+    asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+  }
+
   DPTAB_DEVICE void yield(CallSite = CallSite::here()) const {
 #if __CUDA_ARCH__ >= 700
     __nanosleep(20);
@@ -187,6 +199,16 @@ class GpuTeam {
   template <class Word>
   DPTAB_DEVICE void store_release(Word* address, Word value, CallSite = CallSite::here()) const {
     __hip_atomic_store(address, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+  }
+
+  DPTAB_DEVICE std::uint64_t load_relaxed(const std::uint64_t* address,
+                                          CallSite = CallSite::here()) const {
+    return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  }
+
+  DPTAB_DEVICE void store_relaxed(std::uint64_t* address, std::uint64_t word,
+                                  CallSite = CallSite::here()) const {
+    __hip_atomic_store(address, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
   }
 
   DPTAB_DEVICE void yield(CallSite = CallSite::here()) const { __builtin_amdgcn_s_sleep(1); }

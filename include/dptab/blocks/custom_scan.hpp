@@ -1,0 +1,72 @@
+#pragma once
+
+// Scans with the caller's operator, which is associative, need not be commutative and can be called
+// on `space`. `identity` leaves any value unchanged from either side.
+
+#include <dptab/blocks/detail/launch_choice.hpp>
+#include <dptab/blocks/detail/scan_host.hpp>
+#include <dptab/blocks/detail/scan_kernel.hpp>
+#include <dptab/blocks/scan.hpp>
+#include <dptab/core/argument_check.hpp>
+#include <dptab/core/launch.hpp>
+
+namespace dptab {
+namespace detail {
+
+template <class Space, class T, class Op>
+void scan(const char* name, const Space& space, const ScanWorkspaceOn<T, Space>& workspace,
+          const In<T, 1, Space>& x, const Out<T, 1, Space>& out, bool exclusive, const Op& op,
+          const T& identity, const Out<T, 0, Space>& total,
+          [[maybe_unused]] const LaunchParams& params) {
+  const Region region(name);
+  const Index length = x.extent(0);
+  constexpr Leeway in_place{false, true};
+  ArgumentCheck check(name);
+  check.input("x", x, {length}, in_place);
+  check.output("out", out, {length}, in_place);
+  if (total.given()) check.output("total", total, {});
+  if (length > workspace.max_length()) {
+    fail(name, "x has ", length, " values, but the workspace was made for at most ",
+         workspace.max_length());
+  }
+  if (length == 0 && !total.given()) return;
+
+  const ScanProblem<T, Op> problem{x.data(),  out.data(), total.data(), length,
+                                   exclusive, op,         identity,     workspace.state()};
+  if constexpr (SpaceTraits<Space>::uses_teams) {
+    constexpr int wave_size = SpaceTraits<Space>::wave_size;
+    TeamGrid grid = choose_scan_grid(name, length, ScanItems<T>::per_thread, wave_size, params);
+    ScratchLayout scratch;
+    const ScanKernel<T, Op> kernel{problem, scratch.add<Ticket>(1),
+                                   scratch.add<T>(grid.team_size / wave_size)};
+    grid.scratch_bytes = scratch.bytes();
+    launch(space, name, grid, kernel);
+  } else {
+    HostScan<T, Op>(problem).run(space);
+  }
+}
+
+}  // namespace detail
+
+/// out[i] = op(... op(x[0], x[1]) ..., x[i]). `out` may be `x`. `total`, if given, receives all
+/// values combined.
+template <class Space, class T, class Op>
+void inclusive_scan(const Space& space, const ScanWorkspaceOn<T, Space>& workspace,
+                    const In<T, 1, Space>& x, const Out<T, 1, Space>& out, const Op& op,
+                    const detail::Given<T>& identity, const Out<T, 0, Space>& total = {},
+                    const LaunchParams& params = {}) {
+  detail::scan("dptab::inclusive_scan", space, workspace, x, out, false, op, identity, total,
+               params);
+}
+
+/// out[0] = identity and out[i] combines x[0] to x[i - 1], otherwise as `inclusive_scan`.
+template <class Space, class T, class Op>
+void exclusive_scan(const Space& space, const ScanWorkspaceOn<T, Space>& workspace,
+                    const In<T, 1, Space>& x, const Out<T, 1, Space>& out, const Op& op,
+                    const detail::Given<T>& identity, const Out<T, 0, Space>& total = {},
+                    const LaunchParams& params = {}) {
+  detail::scan("dptab::exclusive_scan", space, workspace, x, out, true, op, identity, total,
+               params);
+}
+
+}  // namespace dptab

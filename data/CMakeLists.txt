@@ -13,3 +13,5 @@ function(dptab_add_case_generator name)
 endfunction()
 
 dptab_add_case_generator(make_descriptor_cases)
+dptab_add_case_generator(make_block_cases)
+target_sources(make_block_cases PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/kinds/block_reference.cpp)

@@ -12,6 +12,9 @@ add_executable(dptab_cli
   comparison.cpp
   console.cpp
   info.cpp
+  kinds/block_kernels.cpp
+  kinds/block_reference.cpp
+  kinds/blocks.cpp
   kinds/descriptors.cpp
   main.cpp
   output_file.cpp

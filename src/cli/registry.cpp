@@ -7,6 +7,7 @@ const std::vector<Kind>& all_kinds() {
     std::vector<Kind> all;
     for (const auto& family : {
              descriptor_kinds(),
+             block_kinds(),
          }) {
       all.insert(all.end(), family.begin(), family.end());
     }

@@ -6,6 +6,7 @@ namespace dptab::cli {
 
 // One function per file of cli/kinds/.
 std::vector<Kind> descriptor_kinds();
+std::vector<Kind> block_kinds();
 
 /// Every kind of case that `run` and `check` know.
 const std::vector<Kind>& all_kinds();

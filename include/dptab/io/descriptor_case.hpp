@@ -19,7 +19,7 @@ std::array<Index, Rank> fixed_rank(const Extents& shape) {
     dptab::detail::fail("dptab::io::ref", "expected ", Rank, " axes, got ", to_text(shape));
   }
   std::array<Index, Rank> extents{};
-  std::copy(shape.begin(), shape.end(), extents.begin());
+  if constexpr (Rank > 0) std::copy(shape.begin(), shape.end(), extents.begin());
   return extents;
 }
 

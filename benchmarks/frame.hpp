@@ -60,5 +60,6 @@ class Frame {
 };
 
 void run_descriptors(Frame& frame);
+void run_blocks(Frame& frame);
 
 }  // namespace dptab::benchmark

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
     const Kokkos::ScopeGuard kokkos(no_options, argv);
     benchmark::Frame frame(settings);
     benchmark::run_descriptors(frame);
+    benchmark::run_blocks(frame);
   } catch (const std::exception& error) {
     std::cerr << "dptab_benchmark: " << error.what() << '\n';
     return 1;

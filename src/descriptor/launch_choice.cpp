@@ -73,18 +73,20 @@ LaunchParams pointwise_waves(const Problem& problem) {
   const int lanes = power_of_two_for(problem.packs, problem.wave_size);
   const Index steps = divide_up(problem.atoms * problem.per_atom * lanes, problem.wave_size);
   const int per_wave = static_cast<int>(std::clamp<Index>(steps / resident_waves(problem), 1, 10));
-  return {Shape::waves, team_size_for(problem, steps / per_wave, 128), problem.wave_size, per_wave};
+  return {Shape::waves, team_size_for(problem, steps / per_wave, 64), problem.wave_size, per_wave};
 }
 
 }  // namespace
 
-LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted) {
+LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted, bool plain) {
   const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves});
   const int lanes = std::max(power_of_two_for(problem.packs, problem.wave_size), 8);
   const Index waves = problem.atoms * round_up(problem.packs, lanes) / problem.wave_size;
   // Two packs a lane halve the staging, but also the waves.
   const int packs = problem.packs > lanes && waves > resident_waves(problem) ? 2 : 1;
-  return overridden(problem, wanted, {shape, team_size_for(problem, waves, 64), lanes, packs});
+  const bool large = plain && packs == 2 && wanted.items_per_thread != 1;
+  const int team_size = team_size_for(problem, waves / 8, large ? 512 : 128);
+  return overridden(problem, wanted, {shape, team_size, lanes, packs});
 }
 
 LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted, bool plain) {

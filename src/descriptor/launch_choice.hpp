@@ -33,7 +33,8 @@ Problem problem_of(const Space& space, const char* operation, const Lookups<Real
           channels_per_pack * static_cast<int>(sizeof(Real))};
 }
 
-LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted);
+/// `plain` says that it is the forward pass with a basis of 4 and no `two_embed`.
+LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted, bool plain);
 /// `plain` says that the basis is 4, with whole packs and no `two_embed`.
 LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted, bool plain);
 LaunchParams choose_pointwise_rows(const Problem& problem, const LaunchParams& wanted);

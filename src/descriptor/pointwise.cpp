@@ -20,8 +20,9 @@ void run_pointwise_rows(const Space& space, const char* label, const Lookups<Rea
   if constexpr (SpaceTraits<Space>::uses_teams) {
     launch_pointwise_rows<Tangent>(space, label, in, direction, out, params);
   } else {
-    for_each_input(space, label, in,
-                   [=](Index input) { write_pointwise_row<Tangent>(in, direction, out, input); });
+    for_each_input(space, label, in, [=](Index input, Location<Real> at) {
+      write_pointwise_row<Tangent>(in, direction, out, input, at);
+    });
   }
 }
 
@@ -31,8 +32,9 @@ void run_pointwise_grad(const Space& space, const char* label, const Lookups<Rea
   if constexpr (SpaceTraits<Space>::uses_teams) {
     launch_pointwise_grad(space, label, in, dy, dy_dx, params);
   } else {
-    for_each_input(space, label, in,
-                   [=](Index input) { dy_dx[input] = pointwise_gradient(in, dy, input); });
+    for_each_input(space, label, in, [=](Index input, Location<Real> at) {
+      dy_dx[input] = pointwise_gradient(in, dy, input, at);
+    });
   }
 }
 

@@ -36,6 +36,14 @@ struct Quintic {
     const Real p1 = a[1] + t * p2;
     return {a[0] + t * p1, p1 + t * (p2 + t * (p3 + t * (p4 + t * a[5])))};
   }
+
+  /// Even and odd terms apart, with `t2` = t * t: a chain short enough for a CPU to overlap.
+  KOKKOS_FORCEINLINE_FUNCTION ValueAndSlope<Real> value_and_slope(Real t, Real t2) const {
+    const Real p2 = a[2] + t2 * a[4];
+    const Real p3 = a[3] + t2 * a[5];
+    const Real odd = a[1] + t2 * p3;
+    return {(a[0] + t2 * p2) + t * odd, odd + (t + t) * ((p2 + t2 * a[4]) + t * (p3 + t2 * a[5]))};
+  }
 };
 
 /// Channel `channel` of the packed row at `row`.

@@ -10,8 +10,8 @@ namespace dptab::detail {
 
 /// Writes G or, with `Tangent`, G' times the input's direction.
 template <bool Tangent, class Real>
-void write_pointwise_row(const Lookups<Real>& in, const Real* direction, Real* out, Index input) {
-  const Location<Real> at = in.table.grid.locate(in.x[input]);
+void write_pointwise_row(const Lookups<Real>& in, const Real* direction, Real* out, Index input,
+                         Location<Real> at) {
   const Real* row = in.table.row(at.row);
   const int stride = in.table.stride;
   const int width = in.table.width;
@@ -25,8 +25,7 @@ void write_pointwise_row(const Lookups<Real>& in, const Real* direction, Real* o
 }
 
 template <class Real>
-Real pointwise_gradient(const Lookups<Real>& in, const Real* dy, Index input) {
-  const Location<Real> at = in.table.grid.locate(in.x[input]);
+Real pointwise_gradient(const Lookups<Real>& in, const Real* dy, Index input, Location<Real> at) {
   const Real* row = in.table.row(at.row);
   const int stride = in.table.stride;
   const int width = in.table.width;

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
-#include "core/host_loop.hpp"
-#include "descriptor/arrays.hpp"
+#include "descriptor/host/for_each.hpp"
 #include "table/quintic.hpp"
 
 namespace dptab::detail {
@@ -142,23 +140,31 @@ std::array<std::array<Real, 4>, 2> dot_with_basis(const Real* dy, int width,
   return {{{a0, a1, a2, a3}, {b0, b1, b2, b3}}};
 }
 
-/// The same for all slots of an atom, with a basis of 4 and no `two_embed`. Neighbours sorted by
-/// distance often share a row; it is then contracted with `dy` once, for all of them.
+/// Each slot fetches a share of the next atom's inputs; all at once they would stall the core.
+template <class Real>
+void prefetch_next_atom(const SeAArrays<Real>& in, const Real* dy, Index slot, Index share) {
+  constexpr int line = 64 / sizeof(Real);
+  const Index size = Index{4} * in.table.width;
+  __builtin_prefetch(in.em + (slot + in.per_atom) * 4);
+  for (const Index offset : {2 * share * line, (2 * share + 1) * line}) {
+    if (offset < size) __builtin_prefetch(dy + size + offset);
+  }
+}
+
+/// `grad_se_a_slot` for all slots of an atom, with a basis of 4 and no `two_embed`. Neighbours
+/// sorted by distance often share a row; it is then contracted with `dy` once, for all of them.
 template <class Real>
 void grad_plain_se_a_slots(const SeAArrays<Real>& in, const Real* dy,
                            const SeADerivativeArrays<Real>& dy_d, Index first, const Fold& fold) {
   const int stride = in.table.stride;
   const int width = in.table.width;
-  const auto locate = [&](int j) {
-    return j < fold.used ? in.table.grid.locate(in.x[first + j]) : Location<Real>{0, -1};
-  };
   std::array<Quintic<Real>, 4> contracted{};
   int contracted_row = -1;
-  Location<Real> next = locate(0);
-  for (int j = 0; j < fold.used; ++j) {
-    const Location<Real> at = std::exchange(next, locate(j + 1));
+  const bool has_next_atom = first + in.per_atom < in.count();
+  for_each_located(in, first, first + fold.used, [&](Index slot, Location<Real> at, int next_row) {
     const Real* row = in.table.row(at.row);
-    if (at.row == next.row && at.row != contracted_row) {
+    if (has_next_atom) prefetch_next_atom(in, dy, slot, slot - first);
+    if (at.row == next_row && at.row != contracted_row) {
       contracted_row = at.row;
       for (int k = 0; k < 6; k += 2) {
         const Real* even = row + k * stride;
@@ -181,16 +187,19 @@ void grad_plain_se_a_slots(const SeAArrays<Real>& in, const Real* dy,
         sums[1][c] = g.slope;
       }
     } else {
-      sums = dot_with_basis(
-          dy, width, [=](int m) { return channel_of(row, stride, m).value_and_slope(at.offset); });
+      // Beyond the table the row is a straight line, and the square could overflow.
+      const Real square = at.row > in.table.grid.last_row ? Real(0) : at.offset * at.offset;
+      sums = dot_with_basis(dy, width, [=](int m) {
+        return channel_of(row, stride, m).value_and_slope(at.offset, square);
+      });
     }
-    const Index slot = first + j;
-    const Real weight = fold.weight<Real>(j);
-    for (int c = 0; c < 4; ++c) {
-      dy_d.em[slot * 4 + c] = weight * sums[0][c];
-      dy_d.em_x[slot] += weight * sums[1][c] * in.em[slot * 4 + c];
-    }
-  }
+    const Real weight = fold.weight<Real>(static_cast<int>(slot - first));
+    const Real* em = in.em + slot * 4;
+    const auto& [values, slopes] = sums;
+    dy_d.em_x[slot] = weight * ((slopes[0] * em[0] + slopes[1] * em[1]) +
+                                (slopes[2] * em[2] + slopes[3] * em[3]));
+    for (int c = 0; c < 4; ++c) dy_d.em[slot * 4 + c] = weight * values[c];
+  });
 }
 
 template <class Real>

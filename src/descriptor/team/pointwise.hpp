@@ -152,22 +152,26 @@ struct PointwiseGradInWaves {
     const int base = team.wave() * walk.steps * stride;
     const Real* my_dy = dy + me.first * width;
 
+    // Lanes with nothing to do repeat a neighbour's loads, which costs less than a branch.
     for (int pass = 0; pass < width; pass += walk.lanes * N) {
-      const int channel = pass + me.position * N;
+      const int wanted = pass + me.position * N;
+      const int channel = smaller(wanted, width - N);
       HeldRow<Real, N> row;
       DPTAB_NO_UNROLL
       for (int step = 0; step < walk.steps; ++step) {
-        const int input = me.group + step * walk.groups;
-        const bool takes = me.walks && channel < width && input < me.count;
-        // The load that goes to memory comes first, since it does not depend on the row.
-        Pack<Real, N> weights{};
-        if (takes) weights = load_pack<N, Access::streaming>(team, my_dy + input * width + channel);
-        const Location<Real> at = location_from(team, me.located, input & (Team::wave_size - 1));
-        if (!takes) continue;
+        const int input =
+            smaller(smaller(me.group, walk.groups - 1) + step * walk.groups, me.count - 1);
+        const auto weights =
+            load_pack<N, Access::streaming>(team, my_dy + (input * width + channel));
+        const Location<Real> at = location_from(team, me.located, input);
         row.hold(team, in.table, at.row, channel);
         const int index = base + step * stride + team.lane();
         const Real sum = slope_dot<Real, N>(row, at.offset, weights);
-        partial.store(index, pass == 0 ? sum : sum + partial.load(index));
+        if (pass == 0) {
+          partial.store(index, sum);
+        } else if (wanted == channel) {
+          partial.store(index, sum + partial.load(index));
+        }
       }
     }
     team.wave_sync();

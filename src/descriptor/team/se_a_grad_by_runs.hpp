@@ -9,9 +9,9 @@ namespace dptab::detail {
 /// se_a grad for a basis of 4 without `two_embed`, where a wave can keep an atom's `dy` and a whole
 /// row in registers, `Packs` packs a lane.
 ///
-/// Each lane keeps the components in an order of its own, c ^ (lane % 4). Two rounds of shuffles
-/// then leave every lane with one component of four lanes' sums, with nothing to select. The rest
-/// of the reduction goes through scratch, for a batch of slots at once.
+/// Each lane keeps the components in an order of its own, c ^ (lane % 4), so that two rounds of
+/// shuffles need no selects. A third leaves one value per lane, and the rest of the reduction goes
+/// through scratch, for a batch of slots at once.
 template <class Real, int N, int Packs>
 struct SeAGradByRuns {
   static constexpr int min_teams_per_unit = Packs == 1 ? 3 : 2;
@@ -20,10 +20,10 @@ struct SeAGradByRuns {
   SeAArrays<Real> in;
   const Real* dy;
   SeADerivativeArrays<Real> dy_d;
+  int atoms_ahead;
   ScratchSlot<StagedLocation<Real>> locations;
-  ScratchSlot<Real> staged_em;   ///< per wave: (4, padded)
-  ScratchSlot<Real> em_partial;  ///< per wave: (batch, padded)
-  ScratchSlot<Real> x_partial;
+  ScratchSlot<Real> staged_em;     ///< per wave: (4, padded)
+  ScratchSlot<Real> partial_sums;  ///< per wave: (batch, padded)
 
   /// A value for each lane, and a gap that keeps the rows in different banks.
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int padded(int wave_size) { return wave_size + 4; }
@@ -34,6 +34,11 @@ struct SeAGradByRuns {
     constexpr int stride = padded(wave_size);
     const Index atom = team.index() * team.waves() + team.wave();
     if (atom >= in.atoms) return;
+    const Index ahead = atom + atoms_ahead;
+    if (ahead < in.atoms) {
+      prefetch_slots(team, in, ahead);
+      prefetch_with_wave(team, dy + ahead * 4 * in.table.width, 4 * in.table.width);
+    }
     const int order = team.lane() % 4;
     const LaneChannels<Real, N, Packs> channels{team.lane() * N, wave_size * N, in.table.width};
     Pack<Real, N> weights[Packs][4] = {};
@@ -49,6 +54,7 @@ struct SeAGradByRuns {
 
     const auto em = team.scratch(staged_em);
     const int em_base = team.wave() * 4 * stride;
+    const int partial_base = team.wave() * batch * stride + team.lane();
     SlotRuns<Real, Team> runs(team, in, atom, wave_size, locations);
     for (int begin = 0; begin < runs.fold.used; begin += wave_size) {
       const Pack<Real, 4> mine = runs.template stage<4, N>(begin);
@@ -60,14 +66,12 @@ struct SeAGradByRuns {
         Real values[4];
         Real slopes[4];
         dot(rows.packs, offset, weights, values, slopes);
-        Real d_x = slopes[0] * em.load(em_base + order * stride + j);
-        DPTAB_UNROLL
-        for (int c = 1; c < 4; ++c) d_x += slopes[c] * em.load(em_base + (c ^ order) * stride + j);
-        const Real near = values[0] + team.shuffle_xor(values[1], 1);
-        const Real far = values[2] + team.shuffle_xor(values[3], 1);
-        const int index = (team.wave() * batch + (j & (batch - 1))) * stride + team.lane();
-        team.scratch(em_partial).store(index, near + team.shuffle_xor(far, 2));
-        team.scratch(x_partial).store(index, d_x);
+        const Real value = sum_over_four_lanes(team, values);
+        const Real slope = sum_over_four_lanes(team, slopes);
+        const bool keeps_slope = (team.lane() & 4) != 0;
+        const Real kept =
+            (keeps_slope ? slope : value) + team.shuffle_xor(keeps_slope ? value : slope, 4);
+        team.scratch(partial_sums).store(partial_base + (j & (batch - 1)) * stride, kept);
         if ((j & (batch - 1)) == batch - 1 || j + 1 == count) {
           write_batch(team, runs.first_slot, runs.fold, begin + (j & -batch));
         }
@@ -93,6 +97,15 @@ struct SeAGradByRuns {
     }
   }
 
+  /// Component `lane % 4` of the sums of four neighbouring lanes.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static Real sum_over_four_lanes(const Team& team,
+                                                              const Real (&sums)[4]) {
+    const Real other_pair = sums[2] + team.shuffle_xor(sums[3], 1);
+    const Real own_pair = sums[0] + team.shuffle_xor(sums[1], 1);
+    return own_pair + team.shuffle_xor(other_pair, 2);
+  }
+
   /// Four lanes finish each slot of the batch that starts at `first`.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void write_batch(const Team& team, Index first_slot, const Fold& fold,
@@ -104,12 +117,15 @@ struct SeAGradByRuns {
     Real d_em = 0;
     Real d_x = 0;
     if (active) {
-      const int row = (team.wave() * batch + team.lane() / 4) * padded(Team::wave_size);
+      constexpr int stride = padded(Team::wave_size);
+      const int row = (team.wave() * batch + team.lane() / 4) * stride + component;
       DPTAB_UNROLL
-      for (int lane = 0; lane < Team::wave_size; lane += 4) {
-        d_em += team.scratch(em_partial).load(row + lane + component);
-        d_x += team.scratch(x_partial).load(row + lane + component);
+      for (int lane = 0; lane < Team::wave_size; lane += 8) {
+        d_em += team.scratch(partial_sums).load(row + lane);
+        d_x += team.scratch(partial_sums).load(row + lane + 4);
       }
+      d_x *= team.scratch(staged_em).load((team.wave() * 4 + component) * stride +
+                                          (slot & (Team::wave_size - 1)));
     }
     d_x = wave_reduce(team, d_x, Sum{}, 4);
     if (active) {
@@ -136,9 +152,9 @@ void launch_se_a_grad_by_runs(const Space& space, const char* label, const SeAAr
   const Kernel kernel{in,
                       dy,
                       dy_d,
+                      atoms_ahead(SpaceTraits<Space>::compute_units(space)),
                       add_locations<Real>(scratch, team_size, wave_size),
                       scratch.add<Real>(4 * per_row),
-                      scratch.add<Real>(Kernel::batch * per_row),
                       scratch.add<Real>(Kernel::batch * per_row)};
   launch(space, label, {divide_up(in.atoms, waves), team_size, scratch.bytes()}, kernel);
 }

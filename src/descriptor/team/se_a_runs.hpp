@@ -16,6 +16,18 @@ ScratchSlot<StagedLocation<Real>> add_locations(ScratchLayout& scratch, int team
   return scratch.add<StagedLocation<Real>>(team_size + team_size / lanes);
 }
 
+/// How far ahead a wave fetches the inputs of one that starts soon.
+constexpr int atoms_ahead(int compute_units) { return 8 * compute_units; }
+
+/// For a basis of 4.
+template <class Team, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_slots(const Team& team, const SeAArrays<Real>& in,
+                                                Index atom) {
+  const int slots = smaller(in.per_atom, 4 * Team::wave_size);
+  prefetch_with_wave(team, in.x + atom * in.per_atom, slots);
+  prefetch_with_wave(team, in.em + atom * in.per_atom * 4, slots * 4);
+}
+
 /// One lane's view of the atom that its group works through.
 template <class Real, class Team>
 class SlotRuns {

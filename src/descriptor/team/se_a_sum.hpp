@@ -19,13 +19,16 @@ template <class Real, SeASumKind Kind, int Basis, int N, int Packs>
 struct SeASum {
   static constexpr bool plain = Kind == SeASumKind::plain;
   static constexpr bool tangent = Kind == SeASumKind::grad_grad;
-  static constexpr int min_teams_per_unit = !plain ? 1 : Packs == 1 ? 3 : 2;
+  // The waves of a large team start together and reach the same rows at about the same time.
+  static constexpr int max_team_size = Packs == 2 ? 512 : 256;
+  static constexpr int min_teams_per_unit = plain && Packs == 1 ? 3 : 1;
 
   SeAArrays<Real> in;
   SeADerivativeArrays<const Real> direction;
   Real* out;
   int lanes;
   int teams_per_slice;
+  int atoms_ahead;
   ScratchSlot<StagedLocation<Real>> locations;
   ScratchSlot<Pack<Real, 4>> weighted_em;  ///< only if `plain`
 
@@ -37,6 +40,9 @@ struct SeASum {
     const Index atom = team_in_slice * (team.size() / lanes) + team.rank() / lanes;
     const LaneChannels<Real, N, Packs> channels{(slice * Packs * lanes + position) * N, lanes * N,
                                                 in.table.width};
+    if (plain && lanes == Team::wave_size && atom + atoms_ahead < in.atoms) {
+      prefetch_slots(team, in, atom + atoms_ahead);
+    }
     SlotRuns<Real, Team> runs(team, in, atom, lanes, locations);
     Pack<Real, N> sums[Packs][Basis] = {};
 
@@ -129,6 +135,7 @@ void launch_se_a_sum_as(const Space& space, const Problem& problem, const Launch
                       out,
                       lanes,
                       static_cast<int>(teams_per_slice),
+                      atoms_ahead(problem.compute_units),
                       add_locations<Real>(scratch, params.team_size, lanes),
                       scratch.add<Pack<Real, 4>>(Kernel::plain ? params.team_size : 0)};
   const Index teams = teams_per_slice * divide_up(problem.packs, lanes * Packs);
@@ -144,13 +151,14 @@ void launch_se_a_sum(const Space& space, const char* label, const SeAArrays<Real
     constexpr int Basis = decltype(basis)::value;
     constexpr int N = decltype(n)::value;
     const Problem problem = problem_of(space, label, in, N);
-    const LaunchParams params = choose_se_a_sum(problem, wanted);
+    const bool is_plain = Basis == 4 && !Tangent && in.two_embed == nullptr;
+    const LaunchParams params = choose_se_a_sum(problem, wanted, is_plain);
     if constexpr (Basis == 4 && !Tangent) {
       constexpr SeASumKind plain = SeASumKind::plain;
-      if (in.two_embed == nullptr && params.items_per_thread == 1) {
+      if (is_plain && params.items_per_thread == 1) {
         return launch_se_a_sum_as<plain, 4, N, 1>(space, problem, params, in, direction, out);
       }
-      if (in.two_embed == nullptr) {
+      if (is_plain) {
         return launch_se_a_sum_as<plain, 4, N, 2>(space, problem, params, in, direction, out);
       }
     }

@@ -35,7 +35,9 @@ TeamGrid choose_scan_grid(const char* operation, Index length, int items_per_thr
          params.items_per_thread);
   }
   const Index threads = std::max<Index>(divide_up(length, items_per_thread), 1);
-  const auto fitting = std::min<Index>(round_up<Index>(threads, wave_size), default_team_size);
+  // Larger tiles look back less often, once there are enough of them to fill the device.
+  const int largest = threads >= (1 << 20) ? 2 * default_team_size : default_team_size;
+  const auto fitting = std::min<Index>(round_up<Index>(threads, wave_size), largest);
   const int team_size = team_size_or(static_cast<int>(fitting), operation, wave_size, params);
   return {divide_up(threads, team_size), team_size, 0};
 }

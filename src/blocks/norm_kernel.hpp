@@ -36,7 +36,7 @@ class NormKernel {
 
  public:
   static constexpr int pack = N;
-  static constexpr int max_team_size = 1024;
+  static constexpr int max_team_size = largest_team_without_spills;
 
   NormKernel(const NormProblem<T>& problem, const RowGrid& grid, ScratchLayout& scratch, int waves)
       : problem_(problem),

@@ -41,6 +41,13 @@ inline int compute_units(const GpuSpace& space) {
 inline std::string device_name(const GpuSpace& space) { return space.hip_device_prop().name; }
 #endif
 
+/// For a kernel that keeps much in registers: AMD's compiler spills it in a team of 1024.
+#ifdef KOKKOS_ENABLE_HIP
+inline constexpr int largest_team_without_spills = 512;
+#else
+inline constexpr int largest_team_without_spills = 1024;
+#endif
+
 /// An instance that is not ordered with `space`, where the release and the back end offer one.
 template <class Space>
 Space separate_instance(const Space& space) {

@@ -187,8 +187,8 @@ void grad_plain_se_a_slots(const SeAArrays<Real>& in, const Real* dy,
         sums[1][c] = g.slope;
       }
     } else {
-      // Beyond the table the row is a straight line, and the square could overflow.
-      const Real square = at.row > in.table.grid.last_row ? Real(0) : at.offset * at.offset;
+      // Beyond the table the row is a line, and the square could overflow. Infinity gives NaN.
+      const Real square = at.offset * (at.row > in.table.grid.last_row ? Real(0) : at.offset);
       sums = dot_with_basis(dy, width, [=](int m) {
         return channel_of(row, stride, m).value_and_slope(at.offset, square);
       });

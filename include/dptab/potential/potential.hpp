@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <dptab/potential/model.hpp>
+#include <memory>
+
+namespace dptab::potential {
+namespace detail {
+struct Plan;
+}
+
+enum class Precision {
+  f64,
+  mixed,  ///< tables and networks in float; positions and sums in double
+};
+
+struct Options {
+  /// Evaluates every network plainly, in double, with no table.
+  bool exact = false;
+  /// The error that tables may cause in a force, in eV/Å, and ten times that in an atomic energy,
+  /// in eV. Both are relative where the value exceeds 1.
+  double tolerance = 1e-6;
+  Precision precision = Precision::f64;
+  /// Tables reach down to this distance, and an atom with a closer neighbour is evaluated exactly.
+  /// 0 takes three quarters of the model's `min_nbor_dist`, or 0.6 Å.
+  double table_distance = 0;
+  /// The most atoms that are processed at once; 0 leaves it to the library.
+  std::int64_t chunk_atoms = 0;
+};
+
+/// The tables of one descriptor, one for each of its networks.
+struct TableReport {
+  int tables = 0;
+  std::int64_t rows = 0;  ///< of each table
+  int channels = 0;       ///< of the networks
+  int functions = 0;      ///< the basis functions that stand for the channels
+  double fine_step = 0;
+  double coarse_step = 0;
+  std::size_t bytes = 0;
+  double value_error = 0;  ///< the largest measured against the networks, in any channel
+  double slope_error = 0;
+};
+
+struct Report {
+  /// One for each descriptor, or none if the networks are evaluated exactly.
+  std::vector<TableReport> tables;
+  /// Why there are no tables although `Options::exact` is false; front ends should print it.
+  std::string why_exact;
+  double table_distance = 0;
+  /// The largest differences from the exact evaluation on random neighbourhoods, in the chosen
+  /// precision; relative where the value exceeds 1.
+  double force_error = 0;
+  double energy_error = 0;
+};
+
+/// A model with its tables, on the host. It is immutable, and copies share it.
+class Potential {
+ public:
+  /// Validates the model and builds its tables. Kokkos must be initialised.
+  explicit Potential(Model model, const Options& options = {});
+
+  const Model& model() const;
+  const Options& options() const;
+  const Report& report() const;
+
+  /// Internal: for the evaluator.
+  const std::shared_ptr<const detail::Plan>& plan() const { return plan_; }
+
+ private:
+  std::shared_ptr<const detail::Plan> plan_;
+};
+
+}  // namespace dptab::potential

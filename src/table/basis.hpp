@@ -1,0 +1,30 @@
+#pragma once
+
+// The channels of an embedding network are nearly linearly dependent, so a few functions can stand
+// for all of them.
+
+#include <vector>
+
+namespace dptab::detail {
+
+/// Orthonormal directions in the space of channels.
+struct Basis {
+  int width = 0;
+  std::vector<double> vectors;  ///< (size, width)
+
+  int size() const { return static_cast<int>(vectors.size()) / width; }
+  /// `coordinates` (size) of `channels` (width).
+  void project(const double* channels, double* coordinates) const;
+  void restore(const double* coordinates, double* channels) const;
+
+  static Basis identity(int width);
+};
+
+/// The fewest leading singular vectors of `samples` (count, width), at least one, that give every
+/// entry to within `tolerance`. Their number is rounded up to a `multiple`, as far as `width` allows.
+Basis find_basis(const std::vector<double>& samples, int width, double tolerance, int multiple = 1);
+
+/// The same span, turned so that the first `leading` channels lie in the first `leading` vectors.
+Basis with_leading_channels(const Basis& basis, int leading);
+
+}  // namespace dptab::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <dptab/table/fit.hpp>
+#include <optional>
+
+namespace dptab::detail {
+
+struct GridWish {
+  Zones zones;
+  double lower;  ///< the inputs to cover
+  double upper;
+  double value_tolerance;
+  double slope_tolerance;
+  Index max_rows;
+};
+
+/// Zones and steps, powers of two, with which a table of `function` needs the fewest rows. Nothing
+/// if `max_rows` do not reach the tolerances, as for a function with kinks.
+std::optional<TableInfo> choose_grid(const GridWish& wish, Index width, const Sampler& function);
+
+}  // namespace dptab::detail

@@ -36,8 +36,12 @@ if(NOT TARGET Kokkos::kokkos)
 endif()
 dptab_find_kokkos_kernels()
 dptab_report_kokkos()
+if(TARGET dptab::kokkos_kernels)
+  set(DPTAB_HAS_KOKKOS_KERNELS ON)
+endif()
 
 add_subdirectory(src)
+add_subdirectory(src/potential)
 
 if(DPTAB_BUILD_CHECKER OR DPTAB_BUILD_TESTS)
   add_subdirectory(src/checker)

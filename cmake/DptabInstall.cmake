@@ -16,8 +16,8 @@ endfunction()
 
 dptab_install_library(dptab)
 install(DIRECTORY include/dptab ${PROJECT_BINARY_DIR}/include/dptab TYPE INCLUDE
-        PATTERN io EXCLUDE PATTERN checker EXCLUDE)
-foreach(component IN ITEMS io checker)
+        PATTERN potential EXCLUDE PATTERN io EXCLUDE PATTERN checker EXCLUDE)
+foreach(component IN ITEMS potential io checker)
   if(TARGET dptab_${component})
     dptab_install_library(dptab_${component})
     install(DIRECTORY include/dptab/${component} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dptab)

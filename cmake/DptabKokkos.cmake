@@ -52,10 +52,11 @@ function(_dptab_list_kokkos_backends)
 endfunction()
 
 # Defines dptab::kokkos_kernels if the Kokkos in use has a Kokkos Kernels, and sets DPTAB_VENDOR_BLAS.
+# Arguments are folders to try first.
 macro(dptab_find_kokkos_kernels)
   if(NOT TARGET Kokkos::kokkoskernels AND NOT KokkosKernels_LIBRARIES)
     # One in a system folder was built for the system's Kokkos, which may not be ours.
-    find_package(KokkosKernels CONFIG QUIET HINTS "${Kokkos_DIR}/.."
+    find_package(KokkosKernels CONFIG QUIET HINTS ${ARGN} "${Kokkos_DIR}/.."
                  NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_PACKAGE_REGISTRY NO_CMAKE_SYSTEM_PATH)
   endif()
   _dptab_wrap_kokkos_kernels()
@@ -112,7 +113,8 @@ function(dptab_report_kokkos)
 
   if(NOT TARGET dptab::kokkos_kernels)
     message(NOTICE "dptab: no Kokkos Kernels, and so no vendor BLAS, was found for this Kokkos. "
-                   "The kernels need neither; KokkosKernels_ROOT names one.")
+                   "The kernels need neither, but models will be evaluated with slow matrix "
+                   "products. KokkosKernels_ROOT names one.")
     return()
   endif()
   if("CUDA" IN_LIST DPTAB_KOKKOS_BACKENDS)

@@ -24,6 +24,8 @@ add_library(dptab
   descriptor/launch_choice.cpp
   reference/blocks.cpp
   reference/descriptors.cpp
+  table/basis.cpp
+  table/choose_grid.cpp
   table/fit.cpp
   table/packing.cpp
   table/table_data.cpp

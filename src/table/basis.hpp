@@ -13,6 +13,9 @@ struct Basis {
   std::vector<double> vectors;  ///< (size, width)
 
   int size() const { return static_cast<int>(vectors.size()) / width; }
+  double* operator[](long k) { return &vectors[k * width]; }
+  const double* operator[](long k) const { return &vectors[k * width]; }
+
   /// `coordinates` (size) of `channels` (width).
   void project(const double* channels, double* coordinates) const;
   void restore(const double* coordinates, double* channels) const;
@@ -20,8 +23,9 @@ struct Basis {
   static Basis identity(int width);
 };
 
-/// The fewest leading singular vectors of `samples` (count, width), at least one, that give every
-/// entry to within `tolerance`. Their number is rounded up to a `multiple`, as far as `width` allows.
+/// The fewest leading singular vectors of `samples` (count, width), found approximately and at
+/// least one, that give every entry to within `tolerance`. Their number is rounded up to a
+/// `multiple`, as far as `width` allows.
 Basis find_basis(const std::vector<double>& samples, int width, double tolerance, int multiple = 1);
 
 /// The same span, turned so that the first `leading` channels lie in the first `leading` vectors.

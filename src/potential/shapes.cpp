@@ -1,0 +1,84 @@
+#include "potential/shapes.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace dptab::potential {
+
+const char* name_of(DescriptorKind kind) {
+  constexpr std::array names{"se_e2_a", "se_r", "se_e3", "se_atten_v2"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+const char* name_of(Activation activation) {
+  constexpr std::array names{"none", "tanh",  "gelu",    "softplus",
+                             "relu", "relu6", "sigmoid", "silu"};
+  return names.at(static_cast<std::size_t>(activation));
+}
+
+double Model::cutoff() const {
+  double largest = 0;
+  for (const Descriptor& d : descriptors) largest = std::max(largest, d.rcut);
+  return largest;
+}
+
+std::vector<int> Model::sel() const {
+  std::vector<int> largest;
+  for (const Descriptor& d : descriptors) {
+    largest.resize(std::max(largest.size(), d.sel.size()));
+    for (std::size_t u = 0; u < d.sel.size(); ++u) largest[u] = std::max(largest[u], d.sel[u]);
+  }
+  return largest;
+}
+
+namespace detail {
+
+int slots(const Descriptor& d) { return std::accumulate(d.sel.begin(), d.sel.end(), 0); }
+
+int channels(const Descriptor& d) {
+  int width = 0;
+  for (const Network& network : d.embeddings) width = std::max(width, output_width(network));
+  return width;
+}
+
+int type_columns(const Descriptor& d) {
+  return !is_typed(d) && d.concat_output_tebd ? output_width(d.type_embedding) : 0;
+}
+
+long feature_columns(const Descriptor& d, int functions) {
+  return long{functions} * (has_axis(d) ? std::min(d.axis_neuron, functions) : 1);
+}
+
+int network_index(const Descriptor& d, int types, int first, int second) {
+  if (!is_typed(d)) return 0;
+  if (d.kind == DescriptorKind::se_e3) {
+    return std::min(first, second) + types * std::max(first, second);
+  }
+  return d.kind == DescriptorKind::se_r || d.type_one_side ? second : first + types * second;
+}
+
+bool contains(const std::vector<TypePair>& pairs, int a, int b) {
+  return std::any_of(pairs.begin(), pairs.end(), [&](const TypePair& pair) {
+    return pair == TypePair{a, b} || pair == TypePair{b, a};
+  });
+}
+
+bool contains(const std::vector<int>& types, int type) {
+  return std::find(types.begin(), types.end(), type) != types.end();
+}
+
+int fitting_index(const Model& model, int type) {
+  if (contains(model.atom_exclude_types, type) || contains(model.fitting.exclude_types, type)) {
+    return -1;
+  }
+  return model.fitting.nets.size() == 1 ? 0 : type;
+}
+
+double energy_bias(const Model& model, int type) {
+  if (contains(model.atom_exclude_types, type)) return 0;
+  const bool fitted = fitting_index(model, type) >= 0;
+  return model.out_bias[type] + (fitted ? model.fitting.bias_atom_e[type] : 0);
+}
+
+}  // namespace detail
+}  // namespace dptab::potential

@@ -1,0 +1,44 @@
+#pragma once
+
+// The sizes and choices that follow from a model's fields.
+
+#include <dptab/potential/model.hpp>
+
+namespace dptab::potential::detail {
+
+/// How many times a layer adds its input to its output: 0, 1, or 2 side by side.
+inline int skip_copies(const Layer& layer) {
+  if (!layer.resnet) return 0;
+  return layer.outputs == layer.inputs ? 1 : layer.outputs == 2 * layer.inputs ? 2 : 0;
+}
+
+inline int output_width(const Network& network) {
+  return network.layers.empty() ? 0 : network.layers.back().outputs;
+}
+
+/// Whether each type of neighbour has a block of slots to itself.
+inline bool is_typed(const Descriptor& d) { return d.kind != DescriptorKind::se_atten_v2; }
+inline bool has_axis(const Descriptor& d) {
+  return d.kind == DescriptorKind::se_e2_a || d.kind == DescriptorKind::se_atten_v2;
+}
+inline int components(const Descriptor& d) { return d.kind == DescriptorKind::se_r ? 1 : 4; }
+
+int slots(const Descriptor& d);
+/// The width of the embedding networks.
+int channels(const Descriptor& d);
+/// The width of the type vector that follows the descriptor's own values.
+int type_columns(const Descriptor& d);
+/// The columns of the fitting input that come from `functions` channels, without the type vector.
+long feature_columns(const Descriptor& d, int functions);
+
+/// The embedding for a centre's type and a block; for se_e3, for two blocks.
+int network_index(const Descriptor& d, int types, int first, int second);
+bool contains(const std::vector<TypePair>& pairs, int a, int b);
+bool contains(const std::vector<int>& types, int type);
+
+/// The network that gives the energy of a type, or -1 if that energy is a constant.
+int fitting_index(const Model& model, int type);
+/// What is added to the network's output.
+double energy_bias(const Model& model, int type);
+
+}  // namespace dptab::potential::detail

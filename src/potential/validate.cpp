@@ -1,0 +1,188 @@
+#include <cmath>
+#include <dptab/core/error.hpp>
+#include <set>
+
+#include "potential/shapes.hpp"
+
+namespace dptab::potential {
+namespace {
+
+using dptab::detail::concat;
+
+template <class... Parts>
+[[noreturn]] void refuse(const std::string& where, const Parts&... parts) {
+  throw Error(concat(where, ' ', parts...));
+}
+
+void check_range(const std::string& where, long value, long least, long most) {
+  if (value < least || value > most) {
+    refuse(where, "must be between ", least, " and ", most, ", got ", value);
+  }
+}
+
+void check_array(const std::string& where, const std::vector<double>& values, long size) {
+  if (static_cast<long>(values.size()) != size) {
+    refuse(where, "must hold ", size, " values, got ", values.size());
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!std::isfinite(values[i])) refuse(where, "holds ", values[i], " at ", i);
+  }
+}
+
+void check_network(const std::string& where, const Network& network, long inputs, int max_width) {
+  check_range(where + ": the number of layers", static_cast<long>(network.layers.size()), 1,
+              max_layers);
+  for (std::size_t i = 0; i < network.layers.size(); ++i) {
+    const Layer& layer = network.layers[i];
+    const std::string name = concat(where, ", layer ", i, ":");
+    if (layer.inputs != inputs) refuse(name, "must take ", inputs, " inputs, got ", layer.inputs);
+    check_range(name + " the width", layer.outputs, 1, max_width);
+    check_range(name + " the activation", static_cast<long>(layer.activation), 0,
+                static_cast<long>(Activation::silu));
+    check_array(name + " w", layer.weights, inputs * layer.outputs);
+    if (!layer.bias.empty()) check_array(name + " b", layer.bias, layer.outputs);
+    if (!layer.timestep.empty()) check_array(name + " idt", layer.timestep, layer.outputs);
+    inputs = layer.outputs;
+  }
+}
+
+void check_types(const std::string& where, const std::vector<int>& list, int types) {
+  for (const int type : list) check_range(where + ": a type", type, 0, types - 1);
+}
+
+void check_pairs(const std::string& where, const std::vector<TypePair>& pairs, int types) {
+  for (const TypePair& pair : pairs) check_types(where, {pair[0], pair[1]}, types);
+}
+
+/// Whether some pair of types that is not excluded uses embedding `index`.
+bool is_needed(const Descriptor& d, int types, int index) {
+  for (const int first : {index % types, index / types}) {
+    for (int other = 0; other < types; ++other) {
+      for (const auto& [t, u] : {TypePair{first, other}, TypePair{other, first}}) {
+        const bool excluded = detail::is_typed(d) && d.kind != DescriptorKind::se_e3 &&
+                              detail::contains(d.exclude_types, t, u);
+        if (!excluded && detail::network_index(d, types, t, u) == index) return true;
+      }
+    }
+  }
+  return false;
+}
+
+void check_embeddings(const std::string& where, const Descriptor& d, int types) {
+  const long count = detail::network_index(d, types, types - 1, types - 1) + 1;
+  if (static_cast<long>(d.embeddings.size()) != count) {
+    refuse(where, "must have ", count, " embedding networks, got ", d.embeddings.size());
+  }
+  const int width = detail::channels(d);
+  for (int i = 0; i < count; ++i) {
+    const Network& network = d.embeddings[i];
+    if (network.layers.empty() && !is_needed(d, types, i)) continue;
+    const std::string name = concat(where, " embedding ", i);
+    check_network(name, network, 1, max_embedding_width);
+    if (detail::output_width(network) != width) {
+      refuse(name, "must have ", width, " outputs like the others, got ",
+             detail::output_width(network));
+    }
+  }
+  if (width == 0) refuse(where, "has no embedding network");
+  if (detail::has_axis(d)) check_range(where + " axis_neuron", d.axis_neuron, 1, width);
+  if (detail::is_typed(d)) return;
+
+  check_network(where + " type_embedding", d.type_embedding, types, max_embedding_width);
+  const int vectors = d.type_one_side ? 1 : 2;
+  check_network(where + " embeddings_strip", d.strip,
+                long{vectors} * detail::output_width(d.type_embedding), max_embedding_width);
+  if (detail::output_width(d.strip) != width) {
+    refuse(where, "embeddings_strip must have ", width, " outputs, got ",
+           detail::output_width(d.strip));
+  }
+}
+
+void check_descriptor(const std::string& where, const Descriptor& d, int types) {
+  check_range(where + " the kind", static_cast<long>(d.kind), 0,
+              static_cast<long>(DescriptorKind::se_atten_v2));
+  constexpr double max_cutoff = 1000;
+  if (!(d.rcut > 0 && d.rcut <= max_cutoff)) {
+    refuse(where, "rcut must be above 0 and at most ", max_cutoff, ", got ", d.rcut);
+  }
+  if (!(d.rcut_smth < d.rcut && std::isfinite(d.rcut_smth))) {
+    refuse(where, "rcut_smth must be below rcut = ", d.rcut, ", got ", d.rcut_smth);
+  }
+  if (!(d.env_protection >= 0 && std::isfinite(d.env_protection))) {
+    refuse(where, "env_protection must be 0 or more, got ", d.env_protection);
+  }
+  const std::size_t blocks = detail::is_typed(d) ? types : 1;
+  if (d.sel.size() != blocks)
+    refuse(where, "sel must have ", blocks, " entries, got ", d.sel.size());
+  for (const int count : d.sel) check_range(where + " an entry of sel", count, 0, max_slots);
+  check_range(where + " the sum of sel", detail::slots(d), 1, max_slots);
+  check_pairs(where + " exclude_types", d.exclude_types, types);
+
+  const long statistics = long{types} * detail::slots(d) * detail::components(d);
+  check_array(where + " davg", d.davg, statistics);
+  check_array(where + " dstd", d.dstd, statistics);
+  for (long i = 0; i < statistics; ++i) {
+    if (!std::isnormal(d.dstd[i])) refuse(where, "dstd holds ", d.dstd[i], " at ", i);
+  }
+  check_embeddings(where, d, types);
+}
+
+void check_fitting(const Model& model, long inputs) {
+  const Fitting& fitting = model.fitting;
+  const int types = model.types();
+  check_types("fitting: exclude_types", fitting.exclude_types, types);
+  check_array("fitting: bias_atom_e", fitting.bias_atom_e, types);
+  check_array("fitting: fparam_avg", fitting.fparam_avg, model.fparams());
+  check_array("fitting: fparam_inv_std", fitting.fparam_inv_std, model.fparams());
+  if (!fitting.default_fparam.empty()) {
+    check_array("fitting: default_fparam", fitting.default_fparam, model.fparams());
+  }
+  check_array("fitting: aparam_avg", fitting.aparam_avg, model.aparams());
+  check_array("fitting: aparam_inv_std", fitting.aparam_inv_std, model.aparams());
+  inputs += model.fparams() + model.aparams();
+  check_range("fitting: the number of inputs", inputs, 1, max_fitting_width);
+
+  const auto nets = static_cast<int>(fitting.nets.size());
+  if (nets != 1 && nets != types) refuse("fitting:", "must have 1 or ", types, " nets, got ", nets);
+  for (int i = 0; i < nets; ++i) {
+    const Network& net = fitting.nets[i];
+    if (net.layers.empty() && nets == types && detail::fitting_index(model, i) < 0) continue;
+    const std::string name = concat("fitting: net ", i);
+    check_network(name, net, inputs, max_fitting_width);
+    if (detail::output_width(net) != 1) {
+      refuse(name, "must have one output, got ", detail::output_width(net));
+    }
+  }
+}
+
+}  // namespace
+
+void validate(const Model& model) {
+  const int types = model.types();
+  check_range("type_map: the number of types", types, 1, max_types);
+  std::set<std::string> names;
+  for (const std::string& name : model.type_map) {
+    if (!names.insert(name).second) refuse("type_map", "names \"", name, "\" twice");
+  }
+  check_types("atom_exclude_types", model.atom_exclude_types, types);
+  check_pairs("pair_exclude_types", model.pair_exclude_types, types);
+  check_array("out_bias", model.out_bias, types);
+
+  const auto count = static_cast<long>(model.descriptors.size());
+  check_range("the number of descriptors", count, 1, max_descriptors);
+  long inputs = 0;
+  for (long i = 0; i < count; ++i) {
+    const Descriptor& d = model.descriptors[i];
+    const std::string where = count == 1 ? "descriptor:" : concat("descriptor ", i, ":");
+    check_descriptor(where, d, types);
+    if (count > 1 && !detail::is_typed(d))
+      refuse(where, "se_atten_v2 is not supported in a hybrid");
+    inputs += detail::feature_columns(d, detail::channels(d)) + detail::type_columns(d);
+  }
+  long slots = 0;
+  for (const int block : model.sel()) slots += block;
+  check_range("hybrid: the sum of the largest sel", slots, 1, max_slots);
+  check_fitting(model, inputs);
+}
+
+}  // namespace dptab::potential

@@ -1,0 +1,142 @@
+#include "table/basis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace dptab::detail {
+namespace {
+
+using Vector = std::vector<double>;
+
+double dot(const double* a, const double* b, int count) {
+  double sum = 0;
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#pragma omp simd reduction(+ : sum)
+#endif
+  for (int i = 0; i < count; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+void subtract(double* from, double factor, const double* values, int count) {
+  for (int i = 0; i < count; ++i) from[i] -= factor * values[i];
+}
+
+/// Appends what is new in `vector`, if that part is longer than `shortest`.
+void extend(Basis& basis, Vector vector, double shortest) {
+  const int width = basis.width;
+  // The second pass removes what rounding left of the first.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (int k = 0; k < basis.size(); ++k) {
+      const double* known = basis[k];
+      subtract(vector.data(), dot(vector.data(), known, width), known, width);
+    }
+  }
+  const double length = std::sqrt(dot(vector.data(), vector.data(), width));
+  if (length > shortest) {
+    for (const double value : vector) basis.vectors.push_back(value / length);
+  }
+}
+
+/// Takes the part along `direction` out of each of `rows`.
+void deflate(Vector& rows, const double* direction, int width) {
+  for (std::size_t first = 0; first < rows.size(); first += width) {
+    subtract(&rows[first], dot(&rows[first], direction, width), direction, width);
+  }
+}
+
+Vector longest_row(const Vector& rows, int width) {
+  std::size_t best = 0;
+  double longest = -1;
+  for (std::size_t first = 0; first < rows.size(); first += width) {
+    const double length = dot(&rows[first], &rows[first], width);
+    if (length > longest) best = first;
+    longest = std::max(longest, length);
+  }
+  return {&rows[best], &rows[best] + width};
+}
+
+double largest_entry(const Vector& values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+}  // namespace
+
+void Basis::project(const double* channels, double* coordinates) const {
+  for (int k = 0; k < size(); ++k) {
+    coordinates[k] = dot(channels, (*this)[k], width);
+  }
+}
+
+void Basis::restore(const double* coordinates, double* channels) const {
+  std::fill_n(channels, width, 0);
+  for (int k = 0; k < size(); ++k) {
+    subtract(channels, -coordinates[k], (*this)[k], width);
+  }
+}
+
+Basis Basis::identity(int width) {
+  Basis basis{width, Vector(static_cast<std::size_t>(width) * width)};
+  for (int k = 0; k < width; ++k) basis[k][k] = 1;
+  return basis;
+}
+
+Basis find_basis(const std::vector<double>& samples, int width, double tolerance, int multiple) {
+  Basis basis{width, {}};
+  Vector residual = samples;
+  while (basis.size() < width) {
+    const double error = largest_entry(residual);
+    if (basis.size() > 0 && basis.size() % multiple == 0 && error <= tolerance) break;
+    // Power iteration on what is left. Deflating the samples keeps the small singular values, which
+    // their Gram matrix would lose.
+    Vector direction = error > 0 ? longest_row(residual, width) : Vector(width);
+    for (int step = 0; step < 4 && error > 0; ++step) {
+      const double length = std::sqrt(dot(direction.data(), direction.data(), width));
+      Vector next(width);
+      for (std::size_t first = 0; first < residual.size(); first += width) {
+        const double weight = dot(&residual[first], direction.data(), width) / length;
+        subtract(next.data(), -weight / error / error, &residual[first], width);
+      }
+      direction = next;
+    }
+    // Samples of lower rank leave only rounding, and then any new direction will do.
+    const double shortest = 1e-6 * std::sqrt(dot(direction.data(), direction.data(), width));
+    const int before = basis.size();
+    extend(basis, direction, shortest);
+    for (int axis = 0; basis.size() == before; ++axis) {
+      Vector unit(width);
+      unit[axis] = 1;
+      extend(basis, unit, 0.5 / std::sqrt(width));
+    }
+    deflate(residual, basis[before], width);
+  }
+  return basis;
+}
+
+Basis with_leading_channels(const Basis& basis, int leading) {
+  const int size = basis.size();
+  // In the coordinates of `basis`: first the shadows of the leading channels, then whatever is
+  // left.
+  Basis turn{size, {}};
+  for (int channel = 0; channel < leading && turn.size() < size; ++channel) {
+    Vector shadow(size);
+    for (int k = 0; k < size; ++k) {
+      shadow[k] = basis[k][channel];
+    }
+    extend(turn, shadow, 1e-14);
+  }
+  for (int axis = 0; turn.size() < size; ++axis) {
+    Vector unit(size);
+    unit[axis] = 1;
+    extend(turn, unit, 0.5 / std::sqrt(size));
+  }
+
+  Basis turned{basis.width, Vector(basis.vectors.size())};
+  for (int k = 0; k < size; ++k) {
+    basis.restore(turn[k], turned[k]);
+  }
+  return turned;
+}
+
+}  // namespace dptab::detail

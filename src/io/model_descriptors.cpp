@@ -1,0 +1,144 @@
+#include "io/model_parts.hpp"
+
+namespace dptab::io::detail {
+namespace {
+
+using potential::Descriptor;
+using potential::DescriptorKind;
+using potential::max_embedding_width;
+
+DescriptorKind read_kind(const Json& json) {
+  for (const DescriptorKind kind : {DescriptorKind::se_e2_a, DescriptorKind::se_r,
+                                    DescriptorKind::se_e3, DescriptorKind::se_atten_v2}) {
+    if (json.text() == name_of(kind)) return kind;
+  }
+  json.fail("the descriptor ", json.shown(), json.text() == "dpa1" ? " (se_atten)" : "",
+            " is not supported; dptab evaluates se_e2_a, se_e2_r, se_e3, hybrids of these, and "
+            "se_atten_v2 without attention layers");
+}
+
+/// Returns the number of slots.
+int read_sel(const Json& json, int blocks, Descriptor& descriptor) {
+  int slots = 0;
+  for (const Json& item : json.items(potential::max_types)) {
+    slots += descriptor.sel.emplace_back(item.integer(0, potential::max_slots));
+  }
+  if (static_cast<int>(descriptor.sel.size()) != blocks) {
+    json.fail("must have ", blocks, " entries, got ", json.shown());
+  }
+  if (slots > potential::max_slots) {
+    json.fail("adds up to ", slots, "; the limit is ", potential::max_slots);
+  }
+  return slots;
+}
+
+void check_env_mat(const Json& json) {
+  if (json.is_null()) return;
+  Fields fields(json);
+  // Copies that DeePMD-kit does not read back.
+  fields.ignore({"rcut", "rcut_smth", "protection"});
+  fields.require_off("use_exp_switch", "false", "the exponential switch function");
+  fields.refuse_others();
+}
+
+potential::Network read_type_embedding(ModelArrays& arrays, const Json& json) {
+  Fields fields(json);
+  check_version(fields, 2);
+  fields.require_off("use_econf_tebd", "false", "type embeddings from electron configurations");
+  fields.ignore({"ntypes", "neuron", "resnet_dt", "precision", "activation_function", "trainable",
+                 "padding", "use_tebd_bias", "type_map"});
+  const Json network = fields.take("embedding");
+  fields.refuse_others();
+  return read_network(arrays, network, max_embedding_width);
+}
+
+void read_type_networks(ModelArrays& arrays, Fields& fields, int types, Descriptor& descriptor) {
+  const Json layers = fields.take("attn_layer");
+  if (layers.number() != 0) {
+    layers.fail("is ", layers.shown(), ", but dptab does not support attention layers");
+  }
+  fields.require_off("use_econf_tebd", "false", "type embeddings from electron configurations");
+  // Settings of the attention layers, of which there are none.
+  fields.ignore({"attention_layers", "attn", "attn_dotr", "attn_mask", "scaling_factor",
+                 "normalize", "temperature", "trainable_ln", "ln_eps"});
+  fields.ignore({"ntypes", "tebd_dim", "use_tebd_bias"});
+  descriptor.concat_output_tebd = fields.take("concat_output_tebd").flag();
+  descriptor.type_embedding = read_type_embedding(arrays, fields.take("type_embedding"));
+  descriptor.strip =
+      read_networks(arrays, fields.take("embeddings_strip"), types, 0, max_embedding_width).front();
+}
+
+Descriptor read_descriptor(ModelArrays& arrays, const Json& json, int types) {
+  Fields fields(json);
+  Descriptor descriptor;
+  const DescriptorKind kind = descriptor.kind = read_kind(fields.take("type"));
+  const bool one_block = kind == DescriptorKind::se_atten_v2;
+  fields.require_off("lmax", "1", "higher angular degrees");
+  fields.require_off("spin", "null", "spin models");
+  check_version(fields, one_block ? 4 : 3);
+  check_env_mat(fields.take("env_mat"));
+  if (one_block) read_type_networks(arrays, fields, types, descriptor);
+
+  descriptor.rcut = fields.take("rcut").number();
+  descriptor.rcut_smth = fields.take("rcut_smth").number();
+  const Json protection = fields.take("env_protection");
+  if (!protection.is_null()) descriptor.env_protection = protection.number();
+  descriptor.exclude_types = read_type_pairs(fields.take("exclude_types"), types);
+  const int slots = read_sel(fields.take("sel"), one_block ? 1 : types, descriptor);
+
+  int axes = 2;
+  if (kind == DescriptorKind::se_r) {
+    fields.require_off("type_one_side", "true", "se_e2_r with a network for each pair of types");
+    axes = 1;
+  } else if (kind != DescriptorKind::se_e3) {
+    descriptor.axis_neuron = fields.take("axis_neuron").integer(1, max_embedding_width);
+    descriptor.type_one_side = fields.take("type_one_side").flag();
+    axes = one_block ? 0 : descriptor.type_one_side ? 1 : 2;
+  }
+  descriptor.embeddings =
+      read_networks(arrays, fields.take("embeddings"), types, axes, max_embedding_width);
+
+  Fields variables(fields.take("@variables"));
+  const Extents shape{types, slots, kind == DescriptorKind::se_r ? 1 : 4};
+  descriptor.davg = arrays.read(variables.take("davg"), shape);
+  descriptor.dstd = arrays.read(variables.take("dstd"), shape);
+  variables.refuse_others();
+
+  // These record how the arrays came about, or repeat what is stored elsewhere.
+  fields.ignore({"neuron", "resnet_dt", "set_davg_zero", "activation_function", "precision",
+                 "trainable", "type_map", "compress"});
+  fields.refuse_others();
+  return descriptor;
+}
+
+}  // namespace
+
+std::vector<potential::TypePair> read_type_pairs(const Json& json, int types) {
+  std::vector<potential::TypePair> pairs;
+  for (const Json& item : json.items(potential::max_types * potential::max_types)) {
+    const std::vector<Json> pair = item.items(2);
+    if (pair.size() != 2) item.fail("must be a pair of types, got ", item.shown());
+    pairs.push_back({pair[0].integer(0, types - 1), pair[1].integer(0, types - 1)});
+  }
+  return pairs;
+}
+
+std::vector<Descriptor> read_descriptors(ModelArrays& arrays, const Json& json, int types) {
+  if (json["type"].text() != "hybrid") return {read_descriptor(arrays, json, types)};
+  Fields fields(json);
+  check_version(fields, 1);
+  fields.ignore({"type"});
+  const std::vector<Json> members = fields.take("list").items(potential::max_descriptors);
+  fields.refuse_others();
+  std::vector<Descriptor> descriptors;
+  for (const Json& member : members) {
+    const Json type = member["type"];
+    if (type.text() == "hybrid" || type.text() == "se_atten_v2") {
+      type.fail(type.shown(), " is not supported inside a hybrid descriptor");
+    }
+    descriptors.push_back(read_descriptor(arrays, member, types));
+  }
+  return descriptors;
+}
+
+}  // namespace dptab::io::detail

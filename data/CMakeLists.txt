@@ -1,4 +1,4 @@
-# `cmake --build build --target data` writes every case file of this folder anew.
+# `cmake --build build --target data` writes every generated file of this folder anew.
 add_custom_target(data)
 
 # dptab_add_case_generator(<name>): <name>.cpp writes its files to the folder that it is given.
@@ -15,3 +15,5 @@ endfunction()
 dptab_add_case_generator(make_descriptor_cases)
 dptab_add_case_generator(make_block_cases)
 target_sources(make_block_cases PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/kinds/block_reference.cpp)
+dptab_add_case_generator(make_water_box)
+target_compile_options(make_water_box PRIVATE -O2)

@@ -1,12 +1,44 @@
+# As in ../CMakeLists.txt, the tests compile these again for the team checker.
+set(kernel_sources
+  axis.cpp
+  cell_list.cpp
+  channel_sums.cpp
+  evaluator.cpp
+  exact.cpp
+  fitting.cpp
+  multiply.cpp
+  select.cpp
+  sums.cpp
+)
+list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(DPTAB_KERNEL_SOURCES ${DPTAB_KERNEL_SOURCES} ${kernel_sources} PARENT_SCOPE)
+
 add_library(dptab_potential
+  calculator.cpp
+  device_model.cpp
+  faults.cpp
+  fold.cpp
+  lattice.cpp
+  network.cpp
+  potential.cpp
+  probe.cpp
   shapes.cpp
+  tabulate.cpp
   validate.cpp
+  ${kernel_sources}
 )
 add_library(dptab::potential ALIAS dptab_potential)
 target_include_directories(dptab_potential PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dptab_potential PUBLIC dptab::dptab)
-set_target_properties(dptab_potential PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME potential)
-dptab_enable_warnings(dptab_potential)
 if(DPTAB_HAS_KOKKOS_KERNELS)
   target_link_libraries(dptab_potential PRIVATE dptab::kokkos_kernels)
+  set_source_files_properties(multiply.cpp PROPERTIES COMPILE_DEFINITIONS DPTAB_HAS_KOKKOS_KERNELS)
 endif()
+# The options that vectorise the kernels' loops.
+target_compile_options(dptab_potential PRIVATE $<TARGET_PROPERTY:dptab,COMPILE_OPTIONS> -fno-math-errno)
+# These only arrange calls, so more optimisation would only slow the build.
+set_source_files_properties(calculator.cpp device_model.cpp evaluator.cpp faults.cpp lattice.cpp
+                            potential.cpp probe.cpp shapes.cpp validate.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+set_target_properties(dptab_potential PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME potential)
+dptab_enable_warnings(dptab_potential)

@@ -22,14 +22,14 @@ target_include_directories(dptab_checked_kernels PRIVATE ${PROJECT_SOURCE_DIR}/s
 target_compile_definitions(dptab_checked_kernels
   PUBLIC DPTAB_TEST_CHECKER PRIVATE DPTAB_INSTANTIATE_FOR_CHECKER)
 target_compile_options(dptab_checked_kernels PRIVATE -O1 -fopenmp-simd)
-target_link_libraries(dptab_checked_kernels PUBLIC dptab_checker_records)
+target_link_libraries(dptab_checked_kernels PUBLIC dptab_checker_records dptab::potential)
 dptab_enable_warnings(dptab_checked_kernels)
 
 # It takes the objects, not the archive, so that it also holds the kernels that no test links.
 add_executable(checker_coverage coverage_main.cpp $<TARGET_OBJECTS:dptab_checked_kernels>)
 target_include_directories(checker_coverage PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
 target_compile_options(checker_coverage PRIVATE -O0)
-target_link_libraries(checker_coverage PRIVATE dptab_checker_records)
+target_link_libraries(checker_coverage PRIVATE dptab_checker_records dptab::potential)
 
 # Every GoogleTest case requires `fresh_records` and sets up `full_records`. Selecting a case
 # therefore leaves the last test out, and selecting the last test runs every case first.

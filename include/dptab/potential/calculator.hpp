@@ -10,6 +10,9 @@
 #include <vector>
 
 namespace dptab::potential {
+namespace detail {
+class HostEvaluator;
+}
 
 /// Values that the caller owns.
 template <class T>
@@ -63,10 +66,7 @@ class Calculator {
   const Results& evaluate(const Request& request);
 
  private:
-  struct Backend;
-  template <class Space>
-  struct BackendOn;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<detail::HostEvaluator> evaluator_;
 };
 
 }  // namespace dptab::potential

@@ -18,7 +18,7 @@ enum class Precision {
 struct Options {
   /// Evaluates every network plainly, in double, with no table.
   bool exact = false;
-  /// The error that tables may cause in a force, in eV/Å, and ten times that in an atomic energy,
+  /// The error that tables may cause in a force, in eV/Å, and a tenth of it in an atomic energy,
   /// in eV. Both are relative where the value exceeds 1.
   double tolerance = 1e-6;
   Precision precision = Precision::f64;
@@ -65,6 +65,7 @@ class Potential {
   const Report& report() const;
 
   /// Internal: for the evaluator.
+  explicit Potential(std::shared_ptr<const detail::Plan> plan) : plan_(std::move(plan)) {}
   const std::shared_ptr<const detail::Plan>& plan() const { return plan_; }
 
  private:

@@ -1,0 +1,63 @@
+#include "core/instantiate.hpp"
+#include "potential/kernels/axis_host.hpp"
+#include "potential/kernels/axis_team.hpp"
+
+namespace dptab::potential::detail {
+
+template <bool Backward, bool Gated, class Space, class Real>
+void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chunk& chunk,
+              const Features<Real>& features, [[maybe_unused]] bool add) {
+  const char* label =
+      Backward ? "dptab::potential::axis_backward" : "dptab::potential::axis_forward";
+  if constexpr (SpaceTraits<Space>::uses_teams) {
+    using Tiles = AxisTiles<Real, Gated>;
+    constexpr int wave_size = wave_size_of<Space>();
+    const int per_wave = static_cast<int>(sizeof(Real)) * (8 * d.table.width + 13 * wave_size);
+    const int waves = waves_of<Space>(128 / wave_size, per_wave);
+    const int threads = waves * wave_size;
+    ScratchLayout scratch;
+    const Tiles tiles{d,
+                      chunk,
+                      features,
+                      scratch.add<typename Tiles::Place>(threads),
+                      scratch.add<Pack<Real, 4>>(threads),
+                      scratch.add<typename Tiles::Gate>(Gated ? threads : 0),
+                      scratch.add<Real>(waves * 4 * d.table.width)};
+    if constexpr (Backward) {
+      using Kernel = AxisBackward<Real, Gated>;
+      const Kernel kernel{tiles, scratch.add<Real>(waves * 4 * d.table.width),
+                          scratch.add<Real>(threads * Kernel::per_thread), add};
+      run_waves(space, label, chunk.rows, waves, scratch.bytes(), kernel);
+    } else {
+      const AxisForward<Real, Gated> kernel{tiles};
+      run_waves(space, label, chunk.rows, waves, scratch.bytes(), kernel);
+    }
+  } else {
+    const AxisOnHost<Real, Gated> loops{d, chunk, features};
+    dptab::detail::for_each_block(space, label, chunk.rows, 2048, [=](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row)
+        Backward ? loops.backward(row, add) : loops.forward(row);
+    });
+  }
+}
+
+template <class Space, class Real>
+void axis_forward(const Space& space, const TabulatedDescriptor<Real>& d, const Chunk& chunk,
+                  const Features<Real>& features) {
+  if (d.gates != nullptr) return run_axis<false, true>(space, d, chunk, features, false);
+  run_axis<false, false>(space, d, chunk, features, false);
+}
+
+template <class Space, class Real>
+void axis_backward(const Space& space, const TabulatedDescriptor<Real>& d, const Chunk& chunk,
+                   const Features<Real>& features, bool add) {
+  if (d.gates != nullptr) return run_axis<true, true>(space, d, chunk, features, add);
+  run_axis<true, false>(space, d, chunk, features, add);
+}
+
+#define DPTAB_INSTANTIATE(Space)                \
+  DPTAB_IN_BOTH_PRECISIONS(axis_forward, Space) \
+  DPTAB_IN_BOTH_PRECISIONS(axis_backward, Space)
+DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)
+
+}  // namespace dptab::potential::detail

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cctype>
+
+#include "core/instantiate.hpp"
+#include "potential/host_evaluator.hpp"
+
+namespace dptab::potential {
+namespace {
+
+struct Choice {
+  std::string name;
+  std::unique_ptr<detail::HostEvaluator> (*make)(const Potential&);
+};
+
+template <class Space>
+Choice choice_of() {
+  std::string name = Space::name();
+  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+  return {name, [](const Potential& potential) -> std::unique_ptr<detail::HostEvaluator> {
+            return std::make_unique<detail::HostEvaluatorOn<Space>>(Space(), potential);
+          }};
+}
+
+std::vector<Choice> choices() {
+#define DPTAB_CHOICE(Space) choice_of<Space>(),
+  return {DPTAB_ON_GPU(DPTAB_CHOICE) DPTAB_ON_THREADS(DPTAB_CHOICE) DPTAB_ON_SERIAL(DPTAB_CHOICE)};
+}
+
+}  // namespace
+
+std::vector<std::string> Calculator::spaces() {
+  std::vector<std::string> names;
+  for (const Choice& choice : choices()) names.push_back(choice.name);
+  return names;
+}
+
+Calculator::Calculator(const Potential& potential, const std::string& space) {
+  const char* name = "dptab::potential::Calculator";
+  if (!Kokkos::is_initialized()) dptab::detail::fail(name, "Kokkos is not initialised");
+  std::string offered;
+  for (const Choice& choice : choices()) {
+    if (space.empty() || space == choice.name) {
+      evaluator_ = choice.make(potential);
+      return;
+    }
+    offered += (offered.empty() ? "" : ", ") + choice.name;
+  }
+  dptab::detail::fail(name, "this build has no space \"", space, "\"; it has ", offered);
+}
+
+Calculator::~Calculator() = default;
+Calculator::Calculator(Calculator&&) noexcept = default;
+Calculator& Calculator::operator=(Calculator&&) noexcept = default;
+
+const Results& Calculator::evaluate(Span<std::int32_t> types, const Cell& cell,
+                                    const Request& request) {
+  return evaluator_->evaluate(types, cell, request);
+}
+
+void Calculator::set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offsets,
+                                Span<std::int32_t> indices) {
+  evaluator_->set_neighbours(types, offsets, indices);
+}
+
+const Results& Calculator::evaluate(const Request& request) {
+  return evaluator_->evaluate(request);
+}
+
+}  // namespace dptab::potential

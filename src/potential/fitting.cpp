@@ -1,0 +1,179 @@
+// The fitting nets, forward and backward: matrix products, and one pass over the values between
+// them.
+
+#include "core/instantiate.hpp"
+#include "potential/activation.hpp"
+#include "potential/kernels/run.hpp"
+#include "potential/steps.hpp"
+
+namespace dptab::potential::detail {
+
+template <class Real>
+struct FillExtra {
+  Extras extras;
+  Chunk chunk;
+  Features<Real> features;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& /*team*/, Index item) const {
+    const Index row = item / extras.columns();
+    const int column = static_cast<int>(item % extras.columns());
+    features.values[(row + 1) * features.columns - extras.columns() + column] =
+        static_cast<Real>(extras.value(chunk.atoms[row], chunk.type(row), column));
+  }
+};
+
+template <class Space, class Real>
+void fill_extras(const Space& space, const Extras& extras, const Chunk& chunk,
+                 const Features<Real>& features) {
+  const FillExtra<Real> step{extras, chunk, features};
+  run_items(space, "dptab::potential::extras", Index{chunk.rows} * extras.columns(), step);
+}
+
+/// One layer's arrays, a row for each atom.
+template <class Real>
+struct LayerArrays {
+  DeviceLayer<Real> layer;
+  int rows;
+  Real* input;   ///< later dE/dinput
+  Real* output;  ///< later dE/doutput
+  Real* inner;   ///< input · weights, then the slopes, then dE/d(input · weights)
+
+  /// Calls `body(batch, first)` for the outputs from `first` on. A batch counts its columns from
+  /// there, which for a skip makes them those of the input.
+  template <class Team, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_batch(const Team& team, const Body& body) const {
+    const int span = layer.skip_copies == 2 ? layer.inputs : layer.outputs;
+    for (int first = 0; first < layer.outputs; first += span) {
+      for (Batch<Team::wave_size> batch{team.lane(), span}; batch.any(); batch.next())
+        body(batch, first);
+    }
+  }
+};
+
+/// With a `head`, the last layer gives the energy and starts the backward pass at once.
+template <class Real>
+struct ActivateLayer {
+  LayerArrays<Real> arrays;
+  const Real* head;
+  double head_bias;
+  const Index* atoms;
+  double* terms;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    using Columns = Batch<Team::wave_size>;
+    const Index row = item_of_wave(team);
+    if (row >= arrays.rows) return;
+    const DeviceLayer<Real>& layer = arrays.layer;
+    const Real* input = arrays.input + row * layer.inputs;
+    double energy = 0;
+    arrays.each_batch(team, [&](const Columns& batch, int first) {
+      Real* inner = arrays.inner + row * layer.outputs + first;
+      const Real* bias = layer.bias + first;
+      const Real* timestep = layer.timestep + first;
+      Real values[Columns::size] = {};
+      Real slopes[Columns::size] = {};
+      batch.each([&](int i, int n) { slopes[i] = inner[n] + bias[n]; });
+      if (layer.skip_copies > 0) batch.each([&](int i, int n) { values[i] = input[n]; });
+      with_activation(layer.activation, [&](auto function) {
+        batch.each([&](int i, int n) {
+          const Activated<Real> y = function(slopes[i]);
+          values[i] += y.value * timestep[n];
+          slopes[i] = y.slope * timestep[n];
+        });
+      });
+      if (head == nullptr) {
+        Real* output = arrays.output + row * layer.outputs + first;
+        batch.each([&](int i, int n) { output[n] = values[i]; });
+      } else {
+        const Real* weights = head + first;
+        batch.each([&](int i, int n) {
+          values[i] *= weights[n];
+          slopes[i] *= weights[n];
+        });
+        DPTAB_SIMD_SUM(energy)
+        for (int i = 0; i < Columns::size; ++i) energy += values[i];
+      }
+      batch.each([&](int i, int n) { inner[n] = slopes[i]; });
+    });
+    if (head == nullptr) return;
+    energy = wave_reduce(team, energy, Sum{});
+    if (team.lane() == 0) terms[atoms[row] * centre_terms] += energy + head_bias;
+  }
+};
+
+/// Takes dE/doutput through the activation, and through the skip to the input.
+template <class Real>
+struct ChainLayer {
+  LayerArrays<Real> arrays;
+  const Real* constant;  ///< a term of dE/doutput that is the same in every row, or null
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    using Columns = Batch<Team::wave_size>;
+    const Index row = item_of_wave(team);
+    if (row >= arrays.rows) return;
+    const DeviceLayer<Real>& layer = arrays.layer;
+    Real* input = arrays.input + row * layer.inputs;
+    arrays.each_batch(team, [&](const Columns& batch, int first) {
+      const Real* output = arrays.output + row * layer.outputs + first;
+      Real* inner = arrays.inner + row * layer.outputs + first;
+      Real gradients[Columns::size] = {};
+      Real slopes[Columns::size] = {};
+      batch.each([&](int i, int n) {
+        gradients[i] = output[n];
+        slopes[i] = inner[n];
+      });
+      if (constant != nullptr)
+        batch.each([&](int i, int n) { gradients[i] += constant[first + n]; });
+      batch.each([&](int i, int n) { inner[n] = slopes[i] * gradients[i]; });
+      if (first > 0) batch.each([&](int i, int n) { gradients[i] += input[n]; });
+      if (layer.skip_copies > 0) batch.each([&](int i, int n) { input[n] = gradients[i]; });
+    });
+  }
+};
+
+template <class Space, class Real>
+void run_fitting(const Space& space, const FittingNet<Real>& net, const Index* atoms, int rows,
+                 Real* input, Real* workspace, double* terms) {
+  const int last = static_cast<int>(net.layers.size()) - 1;
+  const int waves = waves_of<Space>(4);
+  // One more than `max_layers`, for the layer that a net of a single skip is given.
+  std::array<LayerArrays<Real>, max_layers + 1> layers;
+  for (int i = 0; i <= last; ++i) {
+    const DeviceLayer<Real>& layer = net.layers[i];
+    const Index size = rows * padded_layer_width(layer.outputs);
+    layers[i] = {layer, rows, input, workspace, workspace + size};
+    const Product<Real> product{input,         layer.weights, layers[i].inner, rows, layer.inputs,
+                                layer.outputs, false};
+    multiply(space, product);
+    const ActivateLayer<Real> kernel{layers[i], i == last ? net.head : nullptr, net.head_bias,
+                                     atoms, terms};
+    run_waves(space, "dptab::potential::activate", rows, waves, 0, kernel);
+    input = workspace;
+    workspace += 2 * size;
+  }
+  for (int i = last; i >= 0; --i) {
+    const DeviceLayer<Real>& layer = net.layers[i];
+    if (i < last) {
+      const ChainLayer<Real> kernel{layers[i], i + 1 == last ? net.head_skip : nullptr};
+      run_waves(space, "dptab::potential::chain", rows, waves, 0, kernel);
+    }
+    const Product<Real> product{layers[i].inner,
+                                layer.transposed,
+                                layers[i].input,
+                                rows,
+                                layer.outputs,
+                                layer.inputs,
+                                i < last && layer.skip_copies > 0};
+    multiply(space, product);
+  }
+}
+
+#define DPTAB_INSTANTIATE(Space)               \
+  DPTAB_IN_BOTH_PRECISIONS(fill_extras, Space) \
+  DPTAB_IN_BOTH_PRECISIONS(run_fitting, Space)
+DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)
+
+}  // namespace dptab::potential::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "potential/kernels/run.hpp"
+#include "potential/steps.hpp"
+
+namespace dptab::potential::detail {
+
+/// A row of the environment matrix, and how much it counts in the descriptor's sum.
+struct Slot {
+  double r[4];
+  double weight;
+  double sw;
+  int type;
+  int first_row;  ///< of its table
+};
+
+/// A centre's slots: its neighbours, and then one for all the padding of each block.
+template <class Real>
+class Slots {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Slots(const TabulatedDescriptor<Real>& d, const Chunk& chunk,
+                                    Index row)
+      : neighbours(chunk.counts_of(row)[0]),
+        count(neighbours + chunk.blocks),
+        first_pair(chunk.type(row) * d.types),
+        d_(d),
+        chunk_(chunk),
+        row_(row) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Slot operator[](int j) const {
+    const bool real = j < neighbours;
+    const Neighbour other = real ? chunk_.neighbours_of(row_)[j] : Neighbour{{1, 0, 0}, 0, 0, 0};
+    const int type = real ? other.type : j - neighbours;
+    const PairConstants& pair = d_.pairs[first_pair + type];
+    const Geometry geometry(d_.cutoff, other.d[0], other.d[1], other.d[2]);
+    // A member of a hybrid may have fewer slots than the chunk.
+    const int slots = real ? other.position < pair.sel
+                           : pair.sel - smaller(pair.sel, chunk_.counts_of(row_)[1 + type]);
+    const bool muted = real && pair.excluded;
+    Slot slot{{}, slots * pair.weight, real && !muted ? geometry.sw : 0, type, pair.first_row};
+    DPTAB_UNROLL
+    for (int c = 0; c < 4; ++c) {
+      slot.r[c] = muted ? 0 : ((real ? geometry.raw(c) : 0) - pair.avg[c]) * pair.inv_std[c];
+    }
+    return slot;
+  }
+
+  /// Where the tables hold `x`, for the table that starts at `first_row`.
+  KOKKOS_FORCEINLINE_FUNCTION dptab::detail::Location<Real> locate(double x, int first_row) const {
+    const dptab::detail::Location<double> at = d_.table.grid.locate(x);
+    return {static_cast<Real>(at.offset), first_row + at.row};
+  }
+
+  /// Turns the derivatives by neighbour j's row and switch, for a weight of 1, into dE/dd.
+  KOKKOS_FORCEINLINE_FUNCTION void write_gradient(int j, const Pack<Real, 4>& by_r, Real by_sw,
+                                                  bool add) const {
+    const Neighbour other = chunk_.neighbours_of(row_)[j];
+    const PairConstants& pair = d_.pairs[first_pair + other.type];
+    const double weight = other.position < pair.sel && !pair.excluded ? pair.weight : 0;
+    double by_raw[4];
+    DPTAB_UNROLL
+    for (int c = 0; c < 4; ++c) by_raw[c] = weight * pair.inv_std[c] * by_r[c];
+    Geometry(d_.cutoff, other.d[0], other.d[1], other.d[2])
+        .chain(by_raw, weight * by_sw, add, chunk_.gradient(row_, j));
+  }
+
+  int neighbours;
+  int count;
+  int first_pair;
+
+ private:
+  const TabulatedDescriptor<Real>& d_;
+  const Chunk& chunk_;
+  Index row_;
+};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> scaled_row(const Slot& slot, double factor) {
+  return {{static_cast<Real>(factor * slot.r[0]), static_cast<Real>(factor * slot.r[1]),
+           static_cast<Real>(factor * slot.r[2]), static_cast<Real>(factor * slot.r[3])}};
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real dot(const Pack<Real, 4>& a, const Pack<Real, 4>& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+}
+
+}  // namespace dptab::potential::detail

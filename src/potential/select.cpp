@@ -1,0 +1,230 @@
+// Picks each centre's neighbours and gives them their slots, as DeePMD-kit does.
+
+#include "core/instantiate.hpp"
+#include "potential/kernels/run.hpp"
+#include "potential/steps.hpp"
+
+namespace dptab::potential::detail {
+
+/// A wave collects the sites within the cutoff in scratch and sorts them by counting. Whenever the
+/// scratch fills up it keeps the nearest, so a row of the list may have any length.
+struct SelectNeighbours {
+  static constexpr double same_place_squared = 1e-12;
+
+  SlotRules rules;
+  List list;
+  const Site* sites;
+  std::int32_t site_count;
+  Chunk chunk;
+  StatusWords* status;
+  int room;  ///< for candidates, in each wave
+  ScratchSlot<double> keys;
+  ScratchSlot<std::int32_t> candidates;
+  ScratchSlot<std::uint16_t> ranks;
+  ScratchSlot<std::int32_t> sorted;
+  ScratchSlot<std::uint16_t> filled;  ///< of each block
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    constexpr int lanes = Team::wave_size;
+    const Index row = item_of_wave(team);
+    if (row >= chunk.rows) return;
+    const Index atom = chunk.atoms[row];
+    const Site centre = sites[atom];
+    const int base = team.wave() * room;
+    const std::int32_t* entries = list.indices + list.first(atom);
+    const Index length = list.length(atom);
+    int held = 0;
+    bool truncated = false;
+    for (Index begin = 0; begin < length; begin += lanes) {
+      if (held + lanes > room) {
+        sort(team, atom, held);
+        held = rules.slots;
+        truncated = true;
+        for (int i = team.lane(); i < held; i += lanes) {
+          const std::int32_t index = team.scratch(sorted).load(base + i);
+          hold(team, base + i, index, distance_squared(centre, sites[index]));
+        }
+      }
+      const Index at = begin + team.lane();
+      const std::int32_t index = at < length ? site_of(team, atom, entries[at * list.stride]) : -1;
+      const Site other = sites[index < 0 ? atom : index];
+      const double key = distance_squared(centre, other);
+      const bool near = index >= 0 && other.type >= 0 && key <= rules.cutoff_squared;
+      const LaneMask all = team.ballot(near);
+      if (near) hold(team, base + held + count_lanes(lanes_below(all, team.lane())), index, key);
+      held += count_lanes(all);
+    }
+    sort(team, atom, held);
+    fill_slots(team, row, centre, smaller(held, rules.slots), truncated || held > rules.slots);
+  }
+
+  /// Or -1.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t site_of(const Team& team, Index atom,
+                                                   std::int32_t entry) const {
+    if (entry < 0 && list.offsets == nullptr && list.counts == nullptr) return -1;
+    const std::int32_t index = entry & list.mask;
+    if (index >= 0 && index < site_count) return index;
+    status->report(team, bad_index, atom, index);
+    return -1;
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void hold(const Team& team, int at, std::int32_t index,
+                                        double key) const {
+    team.scratch(keys).store(at, key);
+    team.scratch(candidates).store(at, index);
+  }
+
+  /// Fills `sorted` by distance, and by index where that is equal.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void sort(const Team& team, Index atom, int held) const {
+    constexpr int lanes = Team::wave_size;
+    const int base = team.wave() * room;
+    const auto key = team.scratch(keys);
+    team.wave_sync();
+    int sum = 0;
+    for (int first = team.lane(); first < held; first += 3 * lanes) {
+      const double a = key.load(base + first);
+      const double b = key.load(base + smaller(first + lanes, held - 1));
+      const double c = key.load(base + smaller(first + 2 * lanes, held - 1));
+      // As wide as the keys on a CPU, so that a comparison's mask adds to them as it is.
+      using Count = std::conditional_t<lanes == 1, Index, int>;
+      Count below_a = 0;
+      Count below_b = 0;
+      Count below_c = 0;
+      DPTAB_SIMD_SUM(below_a, below_b, below_c)
+      for (int i = 0; i < held; ++i) {
+        const double other = key.load(base + i);
+        below_a += other < a;
+        below_b += other < b;
+        below_c += other < c;
+      }
+      const Count below[3] = {below_a, below_b, below_c};
+      DPTAB_UNROLL
+      for (int i = 0; i < 3; ++i) {
+        if (first + i * lanes >= held) continue;
+        team.scratch(ranks).store(base + first + i * lanes, static_cast<std::uint16_t>(below[i]));
+        sum += static_cast<int>(below[i]);
+      }
+    }
+
+    const bool has_ties = wave_reduce(team, sum, Sum{}) != held * (held - 1) / 2;
+    for (int mine = team.lane(); mine < held; mine += lanes) {
+      const std::int32_t index = team.scratch(candidates).load(base + mine);
+      int rank = team.scratch(ranks).load(base + mine);
+      for (int i = 0; has_ties && i < held; ++i) {
+        if (i == mine || key.load(base + i) != key.load(base + mine)) continue;
+        const std::int32_t other = team.scratch(candidates).load(base + i);
+        if (other == index) status->report(team, listed_twice, atom, index);
+        rank += other < index || (other == index && i < mine);
+      }
+      team.scratch(sorted).store(base + rank, index);
+    }
+    team.wave_sync();
+  }
+
+  /// The number of earlier neighbours in `block`, which is -1 for a lane without one.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION int position_in(const Team& team, int block) const {
+    const auto counts = team.scratch(filled);
+    int position = 0;
+    for (LaneMask open = team.ballot(block >= 0); open != 0;) {
+      const int leader = first_lane(open);
+      const int current = team.shuffle(block, leader);
+      const LaneMask same = team.ballot(block == current);
+      const int at = team.wave() * rules.blocks + current;
+      int before = 0;
+      if (team.lane() == leader) {
+        before = counts.load(at);
+        counts.store(at, static_cast<std::uint16_t>(before + count_lanes(same)));
+      }
+      before = team.shuffle(before, leader);
+      if (block == current) position = before + count_lanes(lanes_below(same, team.lane()));
+      open &= ~same;
+    }
+    team.wave_sync();
+    return position;
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void fill_slots(const Team& team, Index row, const Site& centre,
+                                              int held, bool truncated) const {
+    constexpr int lanes = Team::wave_size;
+    const int first_block = team.wave() * rules.blocks;
+    for (int u = team.lane(); u < rules.blocks; u += lanes)
+      team.scratch(filled).store(first_block + u, 0);
+    team.wave_sync();
+    const std::uint8_t* holes = rules.holes + centre.type * rules.types;
+    bool close = false;
+    int count = 0;
+    for (int begin = 0; begin < held; begin += lanes) {
+      const bool active = begin + team.lane() < held;
+      const Site other = sites[team.scratch(sorted).load(team.wave() * room +
+                                                         smaller(begin + team.lane(), held - 1))];
+      const int block = rules.blocks > 1 ? other.type : 0;
+      const int position = position_in(team, active ? block : -1);
+      const double key = distance_squared(centre, other);
+      const bool wanted = active && holes[other.type] == 0;
+      for (int i = 0; wanted && i < rules.descriptors; ++i) {
+        const SlotLimit& limit = rules.limits[i * rules.blocks + block];
+        truncated = truncated || (position >= limit.sel && key < limit.cutoff_squared);
+      }
+      if (wanted && key < same_place_squared)
+        status->report(team, coincident, centre.target, other.target);
+      const bool kept = wanted && position < rules.sel[block];
+      const LaneMask all = team.ballot(kept);
+      if (kept) {
+        close = close || key < rules.close_squared;
+        chunk.neighbours_of(row)[count + count_lanes(lanes_below(all, team.lane()))] = {
+            {other.x[0] - centre.x[0], other.x[1] - centre.x[1], other.x[2] - centre.x[2]},
+            other.target,
+            static_cast<std::uint16_t>(other.type),
+            static_cast<std::uint16_t>(position)};
+      }
+      count += count_lanes(all);
+    }
+
+    std::int32_t* counts = chunk.counts_of(row);
+    for (int u = team.lane(); u < rules.blocks; u += lanes) {
+      const int in_block = smaller<int>(team.scratch(filled).load(first_block + u), rules.sel[u]);
+      counts[1 + u] = rules.blocks == 1 ? count : holes[u] != 0 ? 0 : in_block;
+    }
+    truncated = team.ballot(truncated) != 0;
+    close = team.ballot(close) != 0;
+    if (team.lane() != 0) return;
+    counts[0] = count;
+    constexpr std::uint64_t one = 1;
+    if (truncated) team.fetch_add(&status->truncated_atoms, one);
+    if (close)
+      chunk.close_rows[team.fetch_add(&status->close_rows, one)] = static_cast<std::int32_t>(row);
+  }
+};
+
+template <class Space>
+void select_neighbours(const Space& space, const SlotRules& rules, const List& list,
+                       const Placement& placement, const Chunk& chunk, StatusWords* status) {
+  const int room = round_up(rules.slots + 64, 8);
+  const int waves = waves_of<Space>(4, 18 * room + 2 * rules.blocks);
+  ScratchLayout scratch;
+  const SelectNeighbours kernel{rules,
+                                list,
+                                placement.sites,
+                                static_cast<std::int32_t>(placement.count),
+                                chunk,
+                                status,
+                                room,
+                                scratch.add<double>(waves * room),
+                                scratch.add<std::int32_t>(waves * room),
+                                scratch.add<std::uint16_t>(waves * room),
+                                scratch.add<std::int32_t>(waves * room),
+                                scratch.add<std::uint16_t>(waves * rules.blocks)};
+  run_waves(space, "dptab::potential::select", chunk.rows, waves, scratch.bytes(), kernel);
+}
+
+#define DPTAB_INSTANTIATE(Space) \
+  template decltype(select_neighbours<Space>) select_neighbours<Space>;
+DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)
+
+}  // namespace dptab::potential::detail

@@ -1,0 +1,219 @@
+// The start and the end of a step, and the sums of forces and virials in between.
+
+#include <dptab/potential/types.hpp>
+
+#include "core/instantiate.hpp"
+#include "potential/kernels/run.hpp"
+#include "potential/steps.hpp"
+
+namespace dptab::potential::detail {
+
+struct ClassifyAtom {
+  int type_count;
+  const std::int32_t* net_of_type;
+  const std::int32_t* types;
+  List list;
+  Sums sums;
+  std::int32_t* net;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, Index atom) const {
+    const std::int32_t type = types[atom];
+    const bool known = type >= 0 && type < type_count;
+    if (!known && type != no_type) sums.status->report(team, bad_type, atom, type);
+    if (atom >= sums.centres) return;
+    net[atom] = known ? net_of_type[type] : -1;
+    if (known && !list.has_row(atom)) sums.status->report(team, bad_row, atom);
+  }
+};
+
+template <class Space>
+void classify_atoms(const Space& space, const DeviceModel& model, const std::int32_t* types,
+                    const List& list, const Sums& sums, std::int32_t* net) {
+  const ClassifyAtom step{model.rules.types, model.net_of_type, types, list, sums, net};
+  run_items(space, "dptab::potential::classify", sums.atoms, step);
+}
+
+struct BeginStep {
+  Placement placement;
+  const double* energy_bias;
+  Extras extras;
+  Sums sums;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, Index index) const {
+    const Site site = placement.site(index);
+    placement.sites[index] = site;
+    if (index >= sums.atoms) return;
+    for (int a = 0; a < 4; ++a) sums.forces.clear(4 * index + a);
+    for (int i = 0; sums.virial.fine != nullptr && i < 9; ++i) sums.virial.clear(9 * index + i);
+    if (index < sums.centres) {
+      double* terms = sums.terms + index * centre_terms;
+      for (int i = 0; i < centre_terms; ++i)
+        terms[i] = i == 0 && site.type >= 0 ? energy_bias[site.type] : 0;
+    }
+    for (int i = 0; index == 0 && i < extras.fparams; ++i) {
+      if (!is_finite(extras.fparam[i])) sums.status->report(team, bad_fparam, 0, i);
+    }
+    if (site.type >= 0) check_atom(team, index);
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void check_atom(const Team& team, Index atom) const {
+    double moved_squared = 0;
+    for (Index at = 3 * atom; at < 3 * atom + 3; ++at) {
+      const double x = placement.positions[at];
+      if (!is_finite(x)) sums.status->report(team, bad_position, atom);
+      const double move = placement.reference != nullptr ? x - placement.reference[at] : 0;
+      moved_squared += move * move;
+    }
+    if (moved_squared > placement.reach_squared) sums.status->report(team, moved, atom);
+    for (int i = 0; atom < sums.centres && i < extras.aparams; ++i) {
+      if (!is_finite(extras.aparam[atom * extras.aparams + i]))
+        sums.status->report(team, bad_aparam, atom);
+    }
+  }
+};
+
+template <class Space>
+void begin_step(const Space& space, const Placement& placement, const double* energy_bias,
+                const Extras& extras, const Sums& sums) {
+  const BeginStep step{placement, energy_bias, extras, sums};
+  run_items(space, "dptab::potential::begin", placement.count, step);
+}
+
+/// Four lanes take a neighbour, one for each axis, so that their additions travel together.
+struct ScatterGradients {
+  Chunk chunk;
+  Sums sums;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    constexpr int lanes = Team::wave_size == 1 ? 1 : 4;
+    const Index row = item_of_wave(team);
+    if (row >= chunk.rows) return;
+    if (row == 0 && team.lane() == 0) {
+      sums.status->close_atoms += sums.status->close_rows;
+      sums.status->close_rows = 0;
+    }
+    const Index atom = chunk.atoms[row];
+    const int count = chunk.counts_of(row)[0];
+    double* terms = sums.terms + atom * centre_terms;
+    bool finite = is_finite(terms[0]);
+    for (int axis = team.lane() % lanes; axis < (lanes == 1 ? 3 : 4); axis += lanes) {
+      double own[4] = {};  // a row of the virial, then the force on the centre
+      for (int j = team.lane() / lanes; j < count && axis < 3; j += Team::wave_size / lanes) {
+        const Neighbour neighbour = chunk.neighbours_of(row)[j];
+        const double force = -chunk.gradient(row, j)[axis];
+        finite &= sums.forces.add(team, Index{4} * neighbour.target + axis, force);
+        own[3] -= force;
+        DPTAB_UNROLL
+        for (int b = 0; b < 3; ++b) {
+          own[b] += force * neighbour.d[b];
+          if (sums.virial.fine == nullptr) continue;
+          finite &= sums.virial.add(team, Index{9} * neighbour.target + 3 * axis + b,
+                                    force * neighbour.d[b]);
+        }
+      }
+      DPTAB_UNROLL
+      for (int distance = lanes; distance < Team::wave_size; distance *= 2) {
+        DPTAB_UNROLL
+        for (double& sum : own) sum += team.shuffle_xor(sum, distance);
+      }
+      if (team.lane() >= 3) continue;
+      finite &= sums.forces.add(team, 4 * atom + axis, own[3]);
+      for (int b = 0; b < 3; ++b) terms[1 + 3 * axis + b] = own[b];
+    }
+    if (!finite) sums.status->report(team, not_finite, atom);
+  }
+};
+
+template <class Space>
+void scatter_gradients(const Space& space, const Chunk& chunk, const Sums& sums) {
+  const ScatterGradients kernel{chunk, sums};
+  run_waves(space, "dptab::potential::scatter", chunk.rows, waves_of<Space>(4), 0, kernel);
+}
+
+/// Writes the per-atom results of a team's atoms, and adds up their terms in a fixed order.
+struct FinishAtoms {
+  using Terms = Pack<double, centre_terms>;
+  struct AddTerms {
+    KOKKOS_FORCEINLINE_FUNCTION Terms operator()(Terms a, const Terms& b) const {
+      DPTAB_UNROLL
+      for (int i = 0; i < centre_terms; ++i) a[i] += b[i];
+      return a;
+    }
+  };
+
+  Sums sums;
+  Destinations out;
+  const double* terms;  ///< the centres', or the partial sums of an earlier launch
+  Index term_count;
+  Index per_team;
+  double* partials;
+  ReduceSlot<Terms> slot;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const double poison = sums.status->any_fault() ? NAN : 0;
+    const Index first = team.index() * per_team;
+    const auto convert = [&](const FixedSums& from, int stride, int width, double* to) {
+      const int count = static_cast<int>(smaller(per_team, sums.atoms - first)) * width;
+      for (int i = team.rank(); to != nullptr && i < count; i += team.size()) {
+        to[first * width + i] = from[(first + i / width) * stride + i % width] + poison;
+      }
+    };
+    convert(sums.forces, 4, 3, out.forces);
+    convert(sums.virial, 9, 9, out.atom_virial);
+
+    Terms total{};
+    for (Index i = first + team.rank(); i < smaller(first + per_team, term_count);
+         i += team.size()) {
+      if (out.atom_energy != nullptr) out.atom_energy[i] = terms[i * centre_terms] + poison;
+      DPTAB_UNROLL
+      for (int k = 0; k < centre_terms; ++k) total[k] += terms[i * centre_terms + k];
+    }
+    total = team_reduce(team, slot, total, AddTerms());
+    if (team.rank() != 0) return;
+    DPTAB_UNROLL
+    for (int k = 0; k < centre_terms; ++k) {
+      if (team.count() > 1) {
+        partials[team.index() * centre_terms + k] = total[k];
+      } else if (k == 0 ? out.energy != nullptr : out.virial != nullptr) {
+        (k == 0 ? *out.energy : out.virial[k - 1]) = total[k] + poison;
+      }
+    }
+  }
+};
+
+template <class Space>
+void finish_step(const Space& space, const Sums& sums, double* partials, const Destinations& out) {
+  const char* label = "dptab::potential::finish";
+  const int waves = waves_of<Space>(256 / wave_size_of<Space>());
+  ScratchLayout scratch;
+  FinishAtoms kernel{sums,
+                     out,
+                     sums.terms,
+                     sums.centres,
+                     atoms_per_partial_sum,
+                     partials,
+                     scratch.add_reduction<FinishAtoms::Terms>(waves)};
+  TeamGrid grid{std::max<Index>(divide_up(sums.atoms, atoms_per_partial_sum), 1),
+                waves * wave_size_of<Space>(), scratch.bytes()};
+  run(space, label, grid, 8192, kernel);
+  if (grid.teams == 1) return;
+  kernel.out = {out.energy, nullptr, out.virial, nullptr, nullptr};
+  kernel.terms = partials;
+  kernel.term_count = kernel.per_team = grid.teams;
+  grid.teams = 1;
+  run(space, label, grid, 8192, kernel);
+}
+
+#define DPTAB_INSTANTIATE(Space)                                        \
+  template decltype(classify_atoms<Space>) classify_atoms<Space>;       \
+  template decltype(begin_step<Space>) begin_step<Space>;               \
+  template decltype(scatter_gradients<Space>) scatter_gradients<Space>; \
+  template decltype(finish_step<Space>) finish_step<Space>;
+DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)
+
+}  // namespace dptab::potential::detail

@@ -1,0 +1,226 @@
+#include <algorithm>
+#include <cmath>
+#include <dptab/table/grid.hpp>
+#include <numeric>
+
+#include "core/integer_math.hpp"
+#include "potential/kernels/geometry.hpp"
+#include "potential/network.hpp"
+#include "potential/plan.hpp"
+#include "potential/shapes.hpp"
+#include "table/choose_grid.hpp"
+#include "table/quintic.hpp"
+
+namespace dptab::potential::detail {
+namespace {
+
+using dptab::detail::Basis;
+using dptab::detail::GridWish;
+using dptab::detail::Quintic;
+
+constexpr int terms = TableData::coefficients_per_channel;
+
+bool has_kinks(const Network& network) {
+  return std::any_of(network.layers.begin(), network.layers.end(), [](const Layer& layer) {
+    return layer.activation == Activation::relu || layer.activation == Activation::relu6;
+  });
+}
+
+bool statistics_vary_within_a_block(const Descriptor& d, int types) {
+  const int width = components(d);
+  std::size_t at = 0;
+  for (int type = 0; type < types; ++type) {
+    for (const int count : d.sel) {
+      for (int i = 0; i < count * width; ++i, ++at) {
+        if (i >= width && (d.davg[at] != d.davg[at - width] || d.dstd[at] != d.dstd[at - width])) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
+/// Every input that a pair at `distance` or more can give. 0 is that of an excluded neighbour.
+GridWish input_range(const Descriptor& d, double distance) {
+  const double largest = Geometry(switch_of(d), distance, 0, 0).radial();
+  GridWish wish{d.kind == DescriptorKind::se_e3 ? Zones::angular : Zones::radial, 0, 0, 0, 0, 0};
+  for (std::size_t at = 0; at < d.davg.size(); at += components(d)) {
+    if (wish.zones == Zones::radial) {
+      for (const double raw : {0.0, largest}) {
+        wish.lower = std::min(wish.lower, (raw - d.davg[at]) / d.dstd[at]);
+        wish.upper = std::max(wish.upper, (raw - d.davg[at]) / d.dstd[at]);
+      }
+      continue;
+    }
+    double scale = 0;
+    double shift = 0;
+    for (int c = 1; c < 4; ++c) {
+      scale = std::max(scale, 1 / std::abs(d.dstd[at + c]));
+      shift = std::hypot(shift, d.davg[at + c] / d.dstd[at + c]);
+    }
+    wish.upper = std::max(wish.upper, std::pow(largest * scale + shift, 2));
+  }
+  // A cutoff below `distance` leaves only one input.
+  wish.upper = std::max(wish.upper, wish.lower + 1);
+  return wish;
+}
+
+/// The channels of `networks` side by side.
+Sampler sampler_of(std::vector<const Network*> networks, int width) {
+  return [networks = std::move(networks), width](double x, double* value, double* slope,
+                                                 double* curvature) {
+    const std::vector<double> zeros(width);
+    for (const Network* network : networks) {
+      const Jet y = network->layers.empty() ? Jet{zeros, zeros, zeros}
+                                            : apply_network(*network, Jet{{x}, {1}, {0}});
+      value = std::copy(y.value.begin(), y.value.end(), value);
+      slope = std::copy(y.slope.begin(), y.slope.end(), slope);
+      curvature = std::copy(y.curvature.begin(), y.curvature.end(), curvature);
+    }
+  };
+}
+
+/// Appends the values and the slopes at the start and in the middle of each row, in turns.
+void append_samples(const TableData& table, std::vector<double>& samples) {
+  const dptab::detail::Grid grid = dptab::detail::make_grid(table);
+  const Index width = table.width();
+  for (int row = 0; row < table.rows(); ++row) {
+    const bool fine = row >= grid.fine.first_row && row < grid.right.first_row;
+    const double step = fine ? grid.fine.step : grid.right.step;
+    for (const double offset : {0.0, step / 2, step}) {
+      if (offset == step && row + 1 < table.rows()) continue;
+      const std::size_t first = samples.size();
+      samples.resize(first + 2 * width);
+      for (Index m = 0; m < width; ++m) {
+        Quintic<double> quintic{};
+        std::copy_n(&table.coefficients()[(row * width + m) * terms], terms, quintic.a);
+        const auto [value, slope] = quintic.value_and_slope(offset);
+        samples[first + m] = value;
+        samples[first + width + m] = slope;
+      }
+    }
+  }
+}
+
+void add_basis_errors(const Basis& basis, const std::vector<double>& samples, TableReport& report) {
+  std::vector<double> coordinates(basis.size());
+  std::vector<double> restored(basis.width);
+  std::array<double, 2> errors{};
+  for (std::size_t sample = 0; sample < samples.size() / basis.width; ++sample) {
+    const double* given = &samples[sample * basis.width];
+    basis.project(given, coordinates.data());
+    basis.restore(coordinates.data(), restored.data());
+    for (int m = 0; m < basis.width; ++m) {
+      errors[sample % 2] = std::max(errors[sample % 2], std::abs(restored[m] - given[m]));
+    }
+  }
+  report.value_error += errors[0];
+  report.slope_error += errors[1];
+}
+
+TableData project(const TableData& table, const Basis& basis, int padded_width) {
+  std::vector<double> coefficients(table.rows() * padded_width * terms);
+  std::vector<double> channels(basis.width);
+  std::vector<double> coordinates(basis.size());
+  for (Index row = 0; row < table.rows(); ++row) {
+    for (int term = 0; term < terms; ++term) {
+      for (int m = 0; m < basis.width; ++m) {
+        channels[m] = table.coefficients()[(row * basis.width + m) * terms + term];
+      }
+      basis.project(channels.data(), coordinates.data());
+      for (int k = 0; k < basis.size(); ++k) {
+        coefficients[(row * padded_width + k) * terms + term] = coordinates[k];
+      }
+    }
+  }
+  return {table.zones(), table.info(), padded_width, std::move(coefficients)};
+}
+
+/// A gate acts on each channel, and a skip in the first fitting layer passes each one on.
+bool needs_the_channels(const Model& model, const Descriptor& d) {
+  const std::vector<Network>& nets = model.fitting.nets;
+  return !is_typed(d) || std::any_of(nets.begin(), nets.end(), [](const Network& net) {
+    return !net.layers.empty() && skip_copies(net.layers[0]) > 0;
+  });
+}
+
+}  // namespace
+
+std::string obstacle_to_tables(const Model& model) {
+  for (const Descriptor& d : model.descriptors) {
+    if (std::any_of(d.embeddings.begin(), d.embeddings.end(), has_kinks)) {
+      return "no table can follow the kinks of relu in an embedding network";
+    }
+    if (statistics_vary_within_a_block(d, model.types())) {
+      return "davg or dstd differ between the slots of one type";
+    }
+    if (channels(d) > max_tabulated_channels) {
+      return "tables hold at most " + std::to_string(max_tabulated_channels) + " channels";
+    }
+    const std::vector<int> sel = model.sel();
+    if (!has_axis(d) &&
+        std::accumulate(sel.begin(), sel.end(), model.types()) > max_tabulated_sum_slots) {
+      return "tables of se_r and se_e3 serve at most " + std::to_string(max_tabulated_sum_slots) +
+             " slots and types together";
+    }
+  }
+  return {};
+}
+
+std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d, double distance,
+                                         double tolerance) {
+  const int types = model.types();
+  const int width = channels(d);
+  DescriptorTables result;
+  result.table_of.assign(d.embeddings.size(), -1);
+  std::vector<const Network*> networks;
+  for (int pair = 0; pair < types * types; ++pair) {
+    const int index = network_index(d, types, pair / types, pair % types);
+    if (result.table_of[index] >= 0) continue;
+    result.table_of[index] = static_cast<int>(networks.size());
+    networks.push_back(&d.embeddings[index]);
+  }
+
+  const auto all_channels = static_cast<Index>(networks.size()) * width;
+  constexpr Index max_bytes = Index{1} << 29;
+  GridWish wish = input_range(d, distance);
+  wish.value_tolerance = wish.slope_tolerance = tolerance;
+  wish.max_rows = std::min<Index>(20000, max_bytes / (all_channels * terms * 8));
+  const auto info = dptab::detail::choose_grid(wish, all_channels, sampler_of(networks, width));
+  if (!info) return std::nullopt;
+
+  TableReport& report = result.report;
+  std::vector<double> samples;
+  for (const Network* network : networks) {
+    FittedTable fitted = fit_table(wish.zones, *info, width, sampler_of({network}, width));
+    report.value_error = std::max(report.value_error, fitted.value.error);
+    report.slope_error = std::max(report.slope_error, fitted.slope.error);
+    append_samples(fitted.data, samples);
+    result.tables.push_back(std::move(fitted.data));
+  }
+
+  result.basis = Basis::identity(width);
+  if (!needs_the_channels(model, d)) {
+    // Multiples of four keep the rows of the fitting input aligned for the matrix products.
+    const Basis found = dptab::detail::find_basis(samples, width, tolerance, 4);
+    if (found.size() < width) {
+      result.basis = dptab::detail::with_leading_channels(found, has_axis(d) ? d.axis_neuron : 0);
+      add_basis_errors(result.basis, samples, report);
+    }
+  }
+  const int padded =
+      dptab::detail::round_up(result.basis.size(), has_axis(d) ? axis_slice : sum_slice);
+  for (TableData& table : result.tables) table = project(table, result.basis, padded);
+
+  report.tables = static_cast<int>(networks.size());
+  report.rows = result.tables[0].rows();
+  report.channels = width;
+  report.functions = result.basis.size();
+  report.fine_step = info->fine_step;
+  report.coarse_step = info->coarse_step;
+  report.bytes = networks.size() * result.tables[0].coefficients().size() * sizeof(double);
+  return result;
+}
+
+}  // namespace dptab::potential::detail

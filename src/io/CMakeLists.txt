@@ -9,8 +9,12 @@ add_library(dptab_io
   array.cpp
   descriptor_case.cpp
   file.cpp
+  frame_batch.cpp
+  frame_writer.cpp
+  frames.cpp
   group.cpp
   hdf5.cpp
+  hdf5_frames.cpp
   json.cpp
   lzf.cpp
   model.cpp
@@ -18,6 +22,8 @@ add_library(dptab_io
   model_formats.cpp
   model_networks.cpp
   writer.cpp
+  xyz_frames.cpp
+  xyz_header.cpp
 )
 add_library(dptab::io ALIAS dptab_io)
 target_include_directories(dptab_io PRIVATE ${PROJECT_SOURCE_DIR}/src)

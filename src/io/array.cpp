@@ -80,6 +80,11 @@ std::string to_text(const Extents& extents) {
   return "(" + text + ")";
 }
 
+Extents detail::squeezed(Extents shape) {
+  shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
+  return shape;
+}
+
 std::size_t detail::require_memory(const std::string& what, const Extents& shape,
                                    std::size_t element_bytes) {
   constexpr double not_worth_asking = 1 << 26;

@@ -83,18 +83,25 @@ H5T_conv_ret_t refuse_loss(H5T_conv_except_t exception, hid_t /*from*/, hid_t to
   return H5T_CONV_ABORT;
 }
 
-void read_values(const Calls& calls, hid_t dataset, Type type, void* values) {
+void read_values(const Calls& calls, hid_t dataset, Type type, void* values,
+                 hid_t memory_space = H5S_ALL, hid_t selection = H5S_ALL) {
   bool lost = false;
   const Handle transfer = calls.own(H5Pcreate(H5P_DATASET_XFER));
   calls.check(H5Pset_type_conv_cb(transfer.id(), refuse_loss, &lost));
   const Handle memory = detail::native_type(calls, type);
   try {
-    calls.check(H5Dread(dataset, memory.id(), H5S_ALL, H5S_ALL, transfer.id(), values));
+    calls.check(H5Dread(dataset, memory.id(), memory_space, selection, transfer.id(), values));
   } catch (const Error&) {
     if (lost) calls.fail("holds a value that ", name_of(type), " cannot represent");
     blame_missing_filter(calls, dataset);
     throw;
   }
+}
+
+std::string unpadded(std::string value) {
+  value = value.substr(0, value.find('\0'));
+  // Fortran pads with spaces.
+  return value.substr(0, value.find_last_not_of(' ') + 1);
 }
 
 /// An attribute that holds one value.
@@ -166,6 +173,63 @@ void Group::read_into(const std::string& name, Type type, void* values) const {
   }
 }
 
+Array<double> Group::read_rows(const std::string& name, std::int64_t first,
+                               std::int64_t count) const {
+  auto [type, shape] = describe(name);
+  const Calls calls(where(name), "cannot read");
+  if (type == Type::other) calls.fail("must hold real numbers or integers of up to 64 bits");
+  if (shape.empty() || first < 0 || count < 0 || count > shape[0] - first) {
+    calls.fail("shape ", to_text(shape), " has no ", count, " rows from row ", first);
+  }
+  shape[0] = count;
+  Array<double> array = allocate<double>(where(name), shape);
+  if (array.values.empty()) return array;
+  const Handle dataset = open_dataset(calls, handle_->id(), name);
+  require_readable_storage(calls, dataset.id());
+  const std::vector<hsize_t> extents(shape.begin(), shape.end());
+  std::vector<hsize_t> start(shape.size());
+  start[0] = first;
+  const Handle selection = calls.own(H5Dget_space(dataset.id()));
+  calls.check(H5Sselect_hyperslab(selection.id(), H5S_SELECT_SET, start.data(), nullptr,
+                                  extents.data(), nullptr));
+  const Handle memory =
+      calls.own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+  read_values(calls, dataset.id(), Type::f64, array.values.data(), memory.id(), selection.id());
+  return array;
+}
+
+std::vector<std::string> Group::strings(const std::string& name) const {
+  const Calls calls(where(name), "cannot read");
+  const Handle dataset = open_dataset(calls, handle_->id(), name);
+  const Handle type = calls.own(H5Dget_type(dataset.id()));
+  const Extents shape = detail::squeezed(shape_of(calls, dataset.id()));
+  const std::size_t count = shape.empty() ? 1 : shape[0];
+  const std::size_t bytes = H5Tget_size(type.id());
+  if (H5Tget_class(type.id()) != H5T_STRING || shape.size() > 1 || count > 1 << 16 ||
+      bytes > 1024) {
+    calls.fail("must be a list of at most 65536 short strings");
+  }
+  std::vector<std::string> values;
+  if (count == 0) return values;
+  require_readable_storage(calls, dataset.id());
+  const auto read_to = [&](void* buffer) {
+    calls.check(H5Dread(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer));
+  };
+  if (calls.check(H5Tis_variable_str(type.id())) > 0) {
+    std::vector<char*> pointers(count);
+    read_to(static_cast<void*>(pointers.data()));
+    for (char* characters : pointers) {
+      values.emplace_back(characters == nullptr ? "" : characters);
+      H5free_memory(characters);
+    }
+    return values;
+  }
+  std::string all(count * bytes, '\0');
+  read_to(all.data());
+  for (std::size_t i = 0; i < count; ++i) values.push_back(unpadded(all.substr(i * bytes, bytes)));
+  return values;
+}
+
 bool Group::has_attribute(const std::string& name) const {
   const Calls calls(where(), "cannot read the attributes");
   return calls.check(H5Aexists(handle_->id(), name.c_str())) > 0;
@@ -183,9 +247,7 @@ std::string Group::text(const std::string& attribute) const {
   }
   std::string value(H5Tget_size(stored.type.id()), '\0');
   calls.check(H5Aread(stored.handle.id(), stored.type.id(), value.data()));
-  value = value.substr(0, value.find('\0'));
-  // Fortran pads with spaces.
-  return value.substr(0, value.find_last_not_of(' ') + 1);
+  return unpadded(value);
 }
 
 double Group::number(const std::string& attribute) const {

@@ -146,7 +146,9 @@ Json read_json(const File& file) {
 }  // namespace
 
 potential::Model read_model(const std::string& path) {
-  detail::refuse_other_formats(path);
+  if (const std::string advice = detail::conversion_advice(path); !advice.empty()) {
+    throw Error(path + ": " + advice);
+  }
   const File file(path);
   const Json json = read_json(file);
   // The first pass finds what is unsupported or absurd before any array is read.
@@ -158,6 +160,16 @@ potential::Model read_model(const std::string& path) {
     throw Error(path + ": " + error.what());
   }
   return model;
+}
+
+bool looks_like_model(const std::string& path) {
+  if (path.size() > 3 && path.compare(path.size() - 3, 3, ".dp") == 0) return true;
+  if (!detail::conversion_advice(path).empty()) return true;
+  try {
+    return File(path).group().has_attribute("json");
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace dptab::io

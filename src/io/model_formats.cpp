@@ -49,29 +49,28 @@ std::string first_bytes(const fs::path& path) {
 
 }  // namespace
 
-void refuse_other_formats(const std::string& path) {
+std::string conversion_advice(const std::string& path) {
   std::error_code ignored;
-  if (!fs::exists(path, ignored)) return;
+  if (!fs::exists(path, ignored)) return "";
   fs::path file = path;
   if (!file.has_filename()) file = file.parent_path();
   const std::string suffix = lower_case(file.extension().string());
   const std::string start = first_bytes(file);
   // Only .hlo files are HDF5 like ours; any other HDF5 file is worth a try whatever its name.
-  if (start == "\x89HDF" && suffix != ".hlo") return;
+  if (start == "\x89HDF" && suffix != ".hlo") return "";
   const char* const advice = "; dptab reads .dp files. With DeePMD-kit 3, convert ";
   for (const Format& format : formats) {
     if (suffix != format.suffix) continue;
     const bool exported = format.source != nullptr;
     if (exported) file.replace_extension(format.source);
-    throw Error(path + ": this is a " + format.name + " model" + advice +
-                (exported ? "the checkpoint that it was exported from" : "the uncompressed model") +
-                ": " + conversion(file));
+    return std::string("this is a ") + format.name + " model" + advice +
+           (exported ? "the checkpoint that it was exported from" : "the uncompressed model") +
+           ": " + conversion(file);
   }
   // DeePMD-kit goes by the suffix, so a misnamed file needs its name back first.
-  if (start == "PK\3\4") {
-    throw Error(path + ": this is a zip archive, as PyTorch models are" + advice +
-                "it under its own suffix: " + conversion(file.replace_extension(".pth")));
-  }
+  if (start != "PK\3\4") return "";
+  return std::string("this is a zip archive, as PyTorch models are") + advice +
+         "it under its own suffix: " + conversion(file.replace_extension(".pth"));
 }
 
 }  // namespace dptab::io::detail

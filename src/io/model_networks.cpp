@@ -9,11 +9,6 @@ namespace {
 
 using potential::Activation;
 
-Extents squeezed(Extents shape) {
-  shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
-  return shape;
-}
-
 Activation read_activation(const Json& json) {
   const std::string name = json.is_null() ? "none" : lower_case(json.text());
   if (name == "linear") return Activation::none;

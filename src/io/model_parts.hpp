@@ -39,7 +39,7 @@ std::vector<potential::TypePair> read_type_pairs(const Json& json, int types);
 std::vector<potential::Descriptor> read_descriptors(ModelArrays& arrays, const Json& json,
                                                     int types);
 
-/// Throws the conversion command if `path` is a model in another of DeePMD-kit's formats.
-void refuse_other_formats(const std::string& path);
+/// How to convert `path` if it is a model in another of DeePMD-kit's formats, or else nothing.
+std::string conversion_advice(const std::string& path);
 
 }  // namespace dptab::io::detail

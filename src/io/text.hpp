@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace dptab::io::detail {
 
@@ -12,6 +13,21 @@ inline std::string printable(std::string_view text, std::size_t most = 60) {
     if (character < ' ' || character > '~') character = '?';
   }
   return text.size() > most ? result + "..." : result;
+}
+
+/// The words between runs of `separators`.
+inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != text.npos;) {
+    at += words.emplace_back(text.substr(at, text.find_first_of(separators, at) - at)).size();
+  }
+  return words;
+}
+
+inline std::string joined(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
+  return text;
 }
 
 /// ASCII only, whatever the locale.

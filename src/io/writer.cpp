@@ -1,17 +1,11 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
 #include <dptab/io/writer.hpp>
 #include <filesystem>
 #include <functional>
 #include <numeric>
-#include <random>
 
 #include "io/hdf5.hpp"
+#include "io/replacement.hpp"
 
 namespace dptab::io {
 namespace {
@@ -19,65 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using detail::Calls;
 using detail::Handle;
-
-/// A new file beside `path` that takes its place on request and is removed otherwise.
-class Replacement {
- public:
-  explicit Replacement(const std::string& path) : path_(path) {
-    // Write through a symbolic link rather than replace it.
-    std::error_code error;
-    target_ = fs::weakly_canonical(path, error);
-    if (error) fail(error.message());
-    struct stat old {};
-    const bool exists = lstat(target_.c_str(), &old) == 0;
-    if (exists && S_ISLNK(old.st_mode)) fail("the link's target is missing");
-    if (!target_.has_filename() || (exists && !S_ISREG(old.st_mode))) fail("not a regular file");
-    if (exists) check(access(target_.c_str(), W_OK));
-
-    const std::string name = detail::concat(".dptab-", getpid(), "-", std::random_device()());
-    temporary_ = (target_.parent_path() / (name + ".tmp")).string();
-    const mode_t mode = exists ? (old.st_mode & 0777U) | S_IRUSR | S_IWUSR : 0666U;
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    check(descriptor_);
-    // Undoes the umask. Some file systems have no modes, which is no reason to fail.
-    if (exists) fchmod(descriptor_, mode);
-  }
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
-
-  ~Replacement() {
-    close(descriptor_);
-    if (!in_place_) unlink(temporary_.c_str());
-  }
-
-  void reserve(off_t bytes) const {
-    const int error = posix_fallocate(descriptor_, 0, bytes);
-    if (error == ENOSPC || error == EDQUOT || error == EFBIG) fail(std::strerror(error));
-  }
-
-  void put_in_place() {
-    check(fsync(descriptor_));
-    check(std::rename(temporary_.c_str(), target_.c_str()));
-    in_place_ = true;
-  }
-
-  const std::string& path() const { return path_; }
-  const std::string& temporary() const { return temporary_; }
-
- private:
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw Error(path_ + ": cannot write: " + cause);
-  }
-  void check(int status) const {
-    if (status < 0) fail(std::strerror(errno));
-  }
-
-  std::string path_;
-  fs::path target_;
-  std::string temporary_;
-  int descriptor_ = -1;
-  bool in_place_ = false;
-};
 
 /// Leaves time stamps out, so that equal contents give equal files.
 Handle timeless(const Calls& calls, hid_t property_class) {
@@ -124,7 +59,7 @@ struct Writer::State {
     calls.check(H5Fclose(id));
   }
 
-  Replacement replacement;
+  detail::Replacement replacement;
   Handle file;
 };
 

@@ -1,1 +1,1 @@
-dptab_add_test(io_test SOURCES io_test.cpp LIBRARIES dptab::io)
+dptab_add_test(io_test SOURCES frames_test.cpp io_test.cpp LIBRARIES dptab::io)

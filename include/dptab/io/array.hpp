@@ -45,6 +45,9 @@ struct Array {
 
 namespace detail {
 
+/// Without the axes of extent 1.
+Extents squeezed(Extents shape);
+
 /// The number of elements. Throws `Error`, starting with `what`, unless they fit in free memory.
 std::size_t require_memory(const std::string& what, const Extents& shape,
                            std::size_t element_bytes);

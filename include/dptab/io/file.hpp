@@ -39,6 +39,10 @@ class Group {
     read_into(name, type_of<T>, array.values.data());
     return array;
   }
+  /// `count` entries of the first axis, from `first`.
+  Array<double> read_rows(const std::string& name, std::int64_t first, std::int64_t count) const;
+  /// A dataset of up to 65,536 strings, of fixed or variable length.
+  std::vector<std::string> strings(const std::string& name) const;
 
   bool has_attribute(const std::string& name) const;
   /// A string of fixed or variable length.

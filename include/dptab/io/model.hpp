@@ -22,4 +22,7 @@ inline constexpr int max_model_values_per_byte = 64;       ///< of the file
 /// command that converts it.
 potential::Model read_model(const std::string& path);
 
+/// Whether the name or the contents are those of a model, in any of DeePMD-kit's formats.
+bool looks_like_model(const std::string& path);
+
 }  // namespace dptab::io

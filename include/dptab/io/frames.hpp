@@ -1,0 +1,68 @@
+#pragma once
+
+// Reads atomic structures; docs/frames.md describes the formats. Every failure throws `Error`
+// naming the file and the line or dataset.
+
+#include <dptab/potential/types.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dptab::io {
+namespace detail {
+class FrameSource;
+}
+
+/// Results that the file holds for a frame, usually from the method that a model was trained on.
+struct Labels {
+  std::optional<double> energy;
+  std::vector<double> forces;  ///< (atoms, 3), or empty
+  std::vector<double> virial;  ///< (3, 3), or empty
+};
+
+struct Frame {
+  std::string name;   ///< unique in its file, and fit to be an HDF5 path: "/frame_000003"
+  std::string where;  ///< starts a message: "water.xyz: line 583"
+  std::vector<std::int32_t> types;  ///< indices into the reader's `type_map`, or `no_type`
+  std::vector<double> positions;    ///< (atoms, 3)
+  potential::Cell cell;
+  std::vector<double> fparam;  ///< or empty
+  std::vector<double> aparam;  ///< (atoms, count), or empty
+  Labels labels;
+
+  std::size_t atoms() const { return types.size(); }
+};
+
+/// Reads extended XYZ, dpdata's deepmd/hdf5, or HDF5 with a group for each frame, as the file's
+/// contents say. It holds one frame, or a few megabytes of them, at a time.
+class FrameReader {
+ public:
+  /// Elements are matched by name to `type_map`, which is usually a model's.
+  FrameReader(const std::string& path, const std::vector<std::string>& type_map);
+  ~FrameReader();
+  FrameReader(FrameReader&&) noexcept;
+  FrameReader& operator=(FrameReader&&) noexcept;
+
+  /// Empty after the last frame. A file without any frame is an error.
+  std::optional<Frame> next();
+
+  /// How much has been read, from 0 to 1; empty for a pipe.
+  std::optional<double> progress() const;
+  /// The file and those that it links to.
+  const std::vector<std::string>& files() const;
+  /// What the reader has had to assume since the last call; each kind is told once.
+  std::vector<std::string> take_warnings();
+
+ private:
+  std::unique_ptr<detail::FrameSource> source_;
+};
+
+/// The first frame of a file.
+Frame read_frame(const std::string& path, const std::vector<std::string>& type_map);
+
+/// The supercell with `copies` along each lattice vector, and labels to match. Each copy holds
+/// all atoms in their order, and the first is the frame itself.
+Frame replicate(const Frame& frame, const std::array<int, 3>& copies);
+
+}  // namespace dptab::io

@@ -1,0 +1,174 @@
+// Reads extended XYZ line by line.
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "io/frame_source.hpp"
+#include "io/text.hpp"
+#include "io/xyz_header.hpp"
+
+namespace dptab::io::detail {
+namespace {
+
+using dptab::detail::concat;
+using Words = std::vector<std::string_view>;
+
+constexpr std::string_view elements =
+    "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se "
+    "Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy "
+    "Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf "
+    "Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og";
+
+std::optional<std::int64_t> whole_number(std::string_view word, std::int64_t most) {
+  const double value = parse_number(word).value_or(-1);
+  if (!(value >= 0 && value <= static_cast<double>(most)) || value != std::trunc(value)) return {};
+  return static_cast<std::int64_t>(value);
+}
+
+class XyzFrames : public FrameSource {
+ public:
+  XyzFrames(const std::string& path, const std::vector<std::string>& type_map)
+      : FrameSource(type_map), path_(path), stream_(path, std::ios::binary) {
+    if (!stream_) throw Error(path + ": cannot open: " + std::strerror(errno));
+    files.push_back(path);
+    std::error_code no_size;
+    const auto bytes = std::filesystem::file_size(path, no_size);
+    if (!no_size) file_bytes_ = static_cast<double>(bytes);
+    find_next_frame();
+    if (!atoms_) throw Error(path + ": holds no frames");
+  }
+
+  std::optional<Frame> next() override {
+    if (!atoms_) return std::nullopt;
+    const std::string start = where();
+    const std::size_t first_line = line_number_;
+    if (!read_line()) fail("the file ends before the frame's second line");
+    XyzHeader header = parse_xyz_header(where(), line_);
+    for (const char* warning : header.warnings) warn_once(where(), warning);
+    Frame frame = std::move(header.frame);
+    frame.name = numbered_name(frames_++);
+    frame.where = start;
+    // Nothing is reserved, as the count may be a lie.
+    for (std::int64_t atom = 0; atom < *atoms_; ++atom) {
+      if (!read_line()) {
+        fail("the file ends after ", atom, " of the ", *atoms_, " atoms that line ", first_line,
+             " announces");
+      }
+      read_atom(header, frame);
+    }
+    // Looking ahead finds a count that is too low before the frame is used.
+    find_next_frame();
+    return frame;
+  }
+
+  std::optional<double> progress() const override {
+    if (file_bytes_ == 0) return std::nullopt;
+    return std::min(bytes_read_ / file_bytes_, 1.0);
+  }
+
+ private:
+  static constexpr std::size_t max_line_bytes = 1 << 24;
+
+  std::string where() const { return concat(path_, ": line ", line_number_); }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    throw Error(concat(where(), ": ", parts...));
+  }
+
+  bool read_line() {
+    stream_.getline(buffer_.get(), max_line_bytes);
+    if (stream_.bad()) throw Error(path_ + ": cannot read: " + std::strerror(errno));
+    const auto taken = static_cast<std::size_t>(stream_.gcount());
+    if (taken == 0) return false;
+    ++line_number_;
+    if (stream_.fail()) fail("is longer than ", max_line_bytes, " bytes");
+    bytes_read_ += static_cast<double>(taken);
+    line_ = {buffer_.get(), stream_.eof() ? taken : taken - 1};
+    while (!line_.empty() && line_.back() == '\r') line_.remove_suffix(1);
+    // Windows editors start a file with this mark, and joining files leaves it inside.
+    if (line_.substr(0, 3) == "\xEF\xBB\xBF") line_.remove_prefix(3);
+    return true;
+  }
+
+  void find_next_frame() {
+    const std::optional<std::int64_t> previous = std::exchange(atoms_, std::nullopt);
+    Words words;
+    while (words.empty()) {
+      if (!read_line()) return;
+      words = split(line_, " \t");
+    }
+    // A further number would make it the line of an atom with a numeric type.
+    if (words.size() == 1 || !parse_number(words[1])) atoms_ = whole_number(words[0], max_atoms);
+    if (atoms_) return;
+    const std::string found = "expected the number of atoms, got '" + printable(line_, 40) + "'";
+    if (previous) fail(found, "; does the frame before have more than ", *previous, " atoms?");
+    const std::string_view start = line_.substr(0, 2);
+    if (start == "\x1f\x8b") fail("the file is compressed; unpack it with gunzip");
+    if (start == "\xff\xfe" || start == "\xfe\xff") fail("the file is UTF-16; save it as UTF-8");
+    if (line_.find('\r') != line_.npos) fail("lines end in CR alone; save with LF or CRLF");
+    fail(found, "; frames are read from extended XYZ and HDF5 files");
+  }
+
+  std::string_view element_of(const XyzHeader& header, const Words& words) const {
+    if (header.species.count != 0) {
+      const std::string_view name = words[header.species.first];
+      const bool quoted = name.size() > 2 && name.front() == '"' && name.back() == '"';
+      return quoted ? name.substr(1, name.size() - 2) : name;
+    }
+    static const Words symbols = split(elements, " ");
+    const std::string_view word = words[header.atomic_number.first];
+    const auto number = whole_number(word, static_cast<std::int64_t>(symbols.size())).value_or(0);
+    if (number == 0) fail("'", printable(word), "' is not an atomic number");
+    return symbols[number - 1];
+  }
+
+  void append(const Words& words, const XyzColumn& column, std::vector<double>& values) const {
+    for (std::size_t i = column.first; i < column.first + column.count; ++i) {
+      const std::optional<double> value = parse_number(words[i]);
+      if (!value) fail("column ", i + 1, " must be a number, got '", printable(words[i]), "'");
+      values.push_back(*value);
+    }
+  }
+
+  void read_atom(const XyzHeader& header, Frame& frame) const {
+    const Words words = split(line_, " \t");
+    if (words.size() < header.fields) {
+      fail("atom ", frame.atoms() + 1, " of ", *atoms_, " must have ", header.fields,
+           " columns, got '", printable(line_), "'");
+    }
+    const std::string_view element = element_of(header, words);
+    const std::optional<std::int32_t> type = find_type(element);
+    if (!type) {
+      fail(unknown_element(element), parse_number(element) ? "; write names, not numbers" : "");
+    }
+    frame.types.push_back(*type);
+    append(words, header.positions, frame.positions);
+    append(words, header.forces, frame.labels.forces);
+    append(words, header.aparam, frame.aparam);
+  }
+
+  std::string path_;
+  std::ifstream stream_;
+  // Not initialised, so that only what lines use is ever touched.
+  std::unique_ptr<char[]> buffer_{new char[max_line_bytes]};
+  std::string_view line_;
+  std::size_t line_number_ = 0;
+  std::optional<std::int64_t> atoms_;  ///< of the frame whose first line has just been read
+  std::size_t frames_ = 0;
+  double bytes_read_ = 0;
+  double file_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameSource> open_xyz_frames(const std::string& path,
+                                             const std::vector<std::string>& type_map) {
+  return std::make_unique<XyzFrames>(path, type_map);
+}
+
+}  // namespace dptab::io::detail

@@ -21,6 +21,7 @@ add_library(dptab_io
   model_descriptors.cpp
   model_formats.cpp
   model_networks.cpp
+  model_tensorflow.cpp
   writer.cpp
   xyz_frames.cpp
   xyz_header.cpp

@@ -133,7 +133,9 @@ potential::Model read_root(ModelArrays arrays, const Json& json) {
 Json read_json(const File& file) {
   const Group root = file.group();
   if (!root.has_attribute("json")) {
-    throw Error(file.path() + ": not a DeePMD-kit model: the root has no attribute json");
+    throw Error(
+        file.path() +
+        ": not a DeePMD-kit model, or its conversion failed: the root has no attribute json");
   }
   const std::string text = root.text("json");
   if (text.size() > max_model_json_bytes) {
@@ -154,6 +156,7 @@ potential::Model read_model(const std::string& path) {
   // The first pass finds what is unsupported or absurd before any array is read.
   read_root(ModelArrays(file, true), json);
   potential::Model model = read_root(ModelArrays(file, false), json);
+  if (json["backend"].equals("\"TensorFlow\"")) detail::restore_tensorflow_rules(model);
   try {
     potential::validate(model);
   } catch (const Error& error) {

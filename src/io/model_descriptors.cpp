@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "io/model_parts.hpp"
 
 namespace dptab::io::detail {
@@ -97,6 +99,12 @@ Descriptor read_descriptor(ModelArrays& arrays, const Json& json, int types) {
   }
   descriptor.embeddings =
       read_networks(arrays, fields.take("embeddings"), types, axes, max_embedding_width);
+  const auto is_null = [](const potential::Network& network) { return network.layers.empty(); };
+  if (std::all_of(descriptor.embeddings.begin(), descriptor.embeddings.end(), is_null)) {
+    json["embeddings"].fail(
+        "holds no network, as when a compressed model was converted; convert the uncompressed "
+        "original");
+  }
 
   Fields variables(fields.take("@variables"));
   const Extents shape{types, slots, kind == DescriptorKind::se_r ? 1 : 4};

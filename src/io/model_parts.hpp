@@ -39,6 +39,9 @@ std::vector<potential::TypePair> read_type_pairs(const Json& json, int types);
 std::vector<potential::Descriptor> read_descriptors(ModelArrays& arrays, const Json& json,
                                                     int types);
 
+/// Makes a model that was converted from TensorFlow give what the original gives.
+void restore_tensorflow_rules(potential::Model& model);
+
 /// How to convert `path` if it is a model in another of DeePMD-kit's formats, or else nothing.
 std::string conversion_advice(const std::string& path);
 

@@ -11,12 +11,15 @@ add_executable(dptab_cli
   check.cpp
   comparison.cpp
   console.cpp
+  eval.cpp
   info.cpp
   kinds/block_kernels.cpp
   kinds/block_reference.cpp
   kinds/blocks.cpp
   kinds/descriptors.cpp
+  label_errors.cpp
   main.cpp
+  model_info.cpp
   output_file.cpp
   registry.cpp
   run.cpp

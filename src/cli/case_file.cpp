@@ -61,13 +61,6 @@ CaseFile::CaseFile(const std::string& path) : file_(path) {
   }
 }
 
-bool CaseFile::reads_from(const std::string& path) const {
-  return std::any_of(files_.begin(), files_.end(), [&](const std::string& file) {
-    std::error_code absent;
-    return std::filesystem::equivalent(file, path, absent);
-  });
-}
-
 void CaseFile::compute(const Settings& settings, ResultSink& sink) const {
   Progress progress(cases_.size());
   for (const std::string& path : cases_) {

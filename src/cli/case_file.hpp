@@ -12,8 +12,8 @@ class CaseFile {
 
   /// The paths of the cases.
   const std::vector<std::string>& cases() const { return cases_; }
-  /// Whether `path` is this file, or one that it links to, under any name.
-  bool reads_from(const std::string& path) const;
+  /// This file and those that it links to.
+  const std::vector<std::string>& files() const { return files_; }
 
   /// Computes every case in turn, showing progress.
   void compute(const Settings& settings, ResultSink& sink) const;

@@ -2,6 +2,7 @@
 
 // The subcommands. Each throws `Error` for bad input.
 
+#include "cli/eval_settings.hpp"
 #include "cli/settings.hpp"
 
 namespace dptab::cli {
@@ -9,6 +10,8 @@ namespace dptab::cli {
 ExitCode run_cases(const std::string& input, const std::string& output, const Settings& settings);
 ExitCode check_cases(const std::string& input, std::optional<double> tolerance,
                      const Settings& settings);
+ExitCode evaluate_frames(const EvalSettings& settings);
+ExitCode describe_model(const std::string& path, const potential::Options& options);
 ExitCode describe_build();
 ExitCode describe_file(const std::string& path);
 

@@ -28,7 +28,7 @@ void erase_status() {
   status_is_shown = false;
 }
 
-void print_line(const char* severity, const std::string& message) {
+void report(const char* severity, const std::string& message) {
   const std::lock_guard lock(console_mutex);
   erase_status();
   std::cerr << detail::concat("dptab: ", severity, ": ", printable(message), '\n');
@@ -41,8 +41,15 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
-void report_error(const std::string& message) { print_line("error", message); }
-void warn(const std::string& message) { print_line("warning", message); }
+void report_error(const std::string& message) { report("error", message); }
+void warn(const std::string& message) { report("warning", message); }
+void note(const std::string& message) { report("note", message); }
+
+void print_line(const std::string& line) {
+  const std::lock_guard lock(console_mutex);
+  erase_status();
+  std::cout << printable(line) << '\n';
+}
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;
@@ -63,8 +70,11 @@ std::string counted(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-Progress::Progress(std::size_t steps) : steps_(steps) {
-  if (isatty(STDERR_FILENO) != 0) ticker_ = std::thread([this] { tick_until_done(); });
+Progress::Progress(std::size_t steps, bool also_in_logs) : steps_(steps) {
+  const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  if (on_terminal || also_in_logs) {
+    ticker_ = std::thread([this, on_terminal] { tick_until_done(on_terminal); });
+  }
 }
 
 Progress::~Progress() {
@@ -83,18 +93,25 @@ void Progress::begin(const std::string& step) {
   step_ = printable(step);
 }
 
-void Progress::tick_until_done() {
+void Progress::tick_until_done(bool on_terminal) {
   namespace chrono = std::chrono;
   const auto start = chrono::steady_clock::now();
+  chrono::milliseconds pause(on_terminal ? 500 : 5000);
   std::unique_lock lock(console_mutex);
-  while (!finished_.wait_for(lock, chrono::milliseconds(500), [this] { return done_; })) {
+  while (!finished_.wait_for(lock, pause, [this] { return done_; })) {
     const auto elapsed =
         chrono::duration_cast<chrono::seconds>(chrono::steady_clock::now() - start);
+    const std::string total = steps_ == 0 ? "" : "/" + std::to_string(steps_);
     const std::string status =
-        detail::concat("[", begun_, "/", steps_, ", ", elapsed.count(), " s] ", step_);
-    erase_status();
-    std::cerr << status.substr(0, terminal_columns() - 1);
-    status_is_shown = true;
+        detail::concat("[", begun_, total, ", ", elapsed.count(), " s] ", step_);
+    if (on_terminal) {
+      erase_status();
+      std::cerr << status.substr(0, terminal_columns() - 1);
+      status_is_shown = true;
+    } else {
+      std::cerr << "dptab: progress: " + status + "\n";
+      pause = std::min<chrono::milliseconds>(2 * pause, chrono::minutes(1));
+    }
   }
 }
 

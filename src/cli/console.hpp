@@ -12,6 +12,10 @@ namespace dptab::cli {
 // Each writes one line to standard error, whatever characters the message holds.
 void report_error(const std::string& message);
 void warn(const std::string& message);
+void note(const std::string& message);
+
+/// Writes one line to standard output, even while a `Progress` is shown.
+void print_line(const std::string& line);
 
 /// Writes aligned columns to standard output.
 void print_table(const std::vector<std::vector<std::string>>& rows);
@@ -23,7 +27,8 @@ std::string counted(std::size_t count, const std::string& noun);
 /// A thread keeps it ticking through a single long step.
 class Progress {
  public:
-  explicit Progress(std::size_t steps);
+  /// `steps` is 0 if unknown. With `also_in_logs`, a file or pipe gets a line now and then.
+  explicit Progress(std::size_t steps, bool also_in_logs = false);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -31,7 +36,7 @@ class Progress {
   void begin(const std::string& step);
 
  private:
-  void tick_until_done();
+  void tick_until_done(bool on_terminal);
 
   std::size_t steps_;
   std::size_t begun_ = 0;

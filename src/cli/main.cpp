@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <dptab/core/error.hpp>
+#include <dptab/io/model.hpp>
 #include <dptab/version.hpp>
 #include <iostream>
 
@@ -16,6 +17,7 @@ namespace dptab::cli {
 namespace {
 
 constexpr const char* overview = R"(Examples:
+  dptab eval model.dp frames.xyz         energies and forces from a DeePMD-kit model
   dptab run data/se_a.h5 -o results.h5   compute every case of a file
   dptab check data/se_a.h5               compare with the results stored in it
   dptab info                             show the back ends and the device
@@ -34,7 +36,33 @@ constexpr const char* check_examples = R"(Examples:
 
 constexpr const char* info_examples = R"(Examples:
   dptab info
+  dptab info model.dp
+  dptab info model.dp --tolerance 1e-4 --precision mixed
   dptab info cases.h5)";
+
+constexpr const char* eval_examples = R"(Examples:
+  dptab eval data/water_small.dp data/water.xyz -o results.xyz
+  dptab eval model.dp validation.hdf5                  RMSE against the labels
+  dptab eval model.dp frames.xyz -o results.h5 --exact
+  dptab eval model.dp frames.xyz --replicate 8 8 4 --precision mixed
+
+To get a .dp file: dp convert-backend model.pb model.dp)";
+
+/// The fastest space if `requested` is empty.
+std::string built_space(const std::string& requested) {
+  const std::vector<std::string> built = built_spaces();
+  if (requested.empty()) return built.front();
+  if (std::find(built.begin(), built.end(), requested) != built.end()) return requested;
+  std::string names;
+  for (const std::string& name : built) names += (names.empty() ? "" : ", ") + name;
+  throw Error("--space " + requested + " is not in this build, which has " + names +
+              "; build against a Kokkos with that back end");
+}
+
+void add_space_option(CLI::App& command, std::string& space) {
+  command.add_option("--space", space, "Where to compute (default: the fastest built)")
+      ->check(CLI::IsMember({"serial", "threads", "openmp", "cuda", "hip"}));
+}
 
 /// The options of every subcommand that computes.
 struct ComputeOptions {
@@ -43,8 +71,7 @@ struct ComputeOptions {
   bool reference = false;
 
   void add_to(CLI::App& command) {
-    command.add_option("--space", space, "Where to compute (default: the fastest built)")
-        ->check(CLI::IsMember({"serial", "threads", "openmp", "cuda", "hip"}));
+    add_space_option(command, space);
     command.add_option("--precision", precision, "The arithmetic (default for descriptors: f64)")
         ->check(CLI::IsMember({"f64", "f32"}));
     command.add_flag("--reference", reference, "Use the plain serial loops instead of the kernels");
@@ -54,21 +81,87 @@ struct ComputeOptions {
     if (reference && !space.empty() && space != "serial") {
       throw Error("--reference is serial and cannot run with --space " + space);
     }
-    const std::vector<std::string> built = built_spaces();
-    Settings chosen{space.empty() ? built.front() : space, std::nullopt, reference};
+    Settings chosen{reference ? "serial" : built_space(space), std::nullopt, reference};
     if (!precision.empty()) chosen.precision = precision == "f32" ? Precision::f32 : Precision::f64;
-    if (!reference && std::find(built.begin(), built.end(), chosen.space) == built.end()) {
-      std::string names;
-      for (const std::string& name : built) names += (names.empty() ? "" : ", ") + name;
-      throw Error("--space " + space + " is not in this build, which has " + names +
-                  "; build against a Kokkos with that back end");
-    }
     return chosen;
   }
 };
 
+/// The options that choose a model's tables.
+struct TableOptions {
+  potential::Options chosen;
+  std::string precision;
+
+  void add_to(CLI::App& command) {
+    command.add_option("--tolerance", chosen.tolerance,
+                       "The error that tables may cause in a force, in eV/Å (default: 1e-6)");
+    command
+        .add_option("--precision", precision, "mixed has float tables and networks (default: f64)")
+        ->check(CLI::IsMember({"f64", "mixed"}));
+  }
+
+  potential::Options options() const {
+    if (!std::isfinite(chosen.tolerance) || chosen.tolerance <= 0) {
+      throw Error(detail::concat("--tolerance must be finite and above 0, got ", chosen.tolerance));
+    }
+    potential::Options result = chosen;
+    if (precision == "mixed") result.precision = potential::Precision::mixed;
+    if (result.exact && precision == "mixed") {
+      throw Error("--exact is in f64 and cannot run with --precision mixed");
+    }
+    return result;
+  }
+};
+
+struct EvalOptions {
+  EvalSettings chosen;
+  TableOptions tables;
+  std::vector<int> copies;
+
+  void add_to(CLI::App& command) {
+    command.add_option("MODEL", chosen.model, "The .dp model")->required()->type_name("FILE");
+    command
+        .add_option("FRAMES", chosen.frames,
+                    "Extended XYZ, deepmd/hdf5, or HDF5 with a group for each frame")
+        ->required()
+        ->type_name("FILE");
+    command.add_option("-o,--output", chosen.output, "The .h5 or .xyz file for the results")
+        ->type_name("FILE");
+    add_space_option(command, chosen.space);
+    tables.add_to(command);
+    command
+        .add_flag("--exact", tables.chosen.exact, "Evaluate the networks plainly, without tables")
+        ->excludes("--tolerance");
+    command.add_option("--replicate", copies, "Repeat the cell: N, or NA NB NC times")
+        ->delimiter(',')
+        ->type_name("N");
+    command.add_option("--fparam", chosen.fparam, "The frame parameters, in place of the frames'")
+        ->delimiter(',');
+    command.add_option("--aparam", chosen.aparam, "The atom parameters, the same for every atom")
+        ->delimiter(',');
+    command.add_flag("--atom-virial", chosen.atom_virial, "Also write each atom's virial");
+  }
+
+  EvalSettings settings(const CLI::App& command) const {
+    if (command.count("--output") > 0 && chosen.output.empty()) {
+      throw Error("--output needs a file name");
+    }
+    if (chosen.atom_virial && chosen.output.empty()) throw Error("--atom-virial needs --output");
+    EvalSettings result = chosen;
+    result.space = built_space(chosen.space);
+    result.options = tables.options();
+    if (command.count("--replicate") == 0) return result;
+    if ((copies.size() != 1 && copies.size() != 3) ||
+        *std::min_element(copies.begin(), copies.end()) < 1) {
+      throw Error("--replicate takes one or three whole numbers above 0");
+    }
+    for (std::size_t axis = 0; axis < 3; ++axis) result.copies[axis] = copies[axis % copies.size()];
+    return result;
+  }
+};
+
 ExitCode dispatch(int argc, char** argv) {
-  CLI::App app("Tabulated Deep Potential kernels on Kokkos.", "dptab");
+  CLI::App app("Deep Potential models and their kernels on Kokkos.", "dptab");
   app.set_version_flag("--version", std::string("dptab ") + version);
   app.require_subcommand(0, 1);
   app.footer(overview);
@@ -80,6 +173,11 @@ ExitCode dispatch(int argc, char** argv) {
   std::string output;
   double tolerance = 0;
   ComputeOptions compute;
+
+  CLI::App& eval = *app.add_subcommand("eval", "Compute energies, forces and virials with a model");
+  EvalOptions evaluation;
+  evaluation.add_to(eval);
+  eval.footer(eval_examples);
 
   CLI::App& run = *app.add_subcommand("run", "Compute the cases of an HDF5 file");
   run.add_option("CASES", input, "The HDF5 file of cases")->required()->type_name("FILE");
@@ -99,8 +197,12 @@ ExitCode dispatch(int argc, char** argv) {
                         "or from 2e-5 with float32)");
   check.footer(check_examples);
 
-  CLI::App& info = *app.add_subcommand("info", "Describe the back ends and device, or a file");
-  const CLI::Option& info_file = *info.add_option("FILE", input, "An HDF5 file")->type_name("FILE");
+  CLI::App& info =
+      *app.add_subcommand("info", "Describe the back ends and device, a model or a file");
+  const CLI::Option& info_file =
+      *info.add_option("FILE", input, "A .dp model, or any HDF5 file")->type_name("FILE");
+  TableOptions info_tables;
+  info_tables.add_to(info);
   info.footer(info_examples);
 
   try {
@@ -112,6 +214,7 @@ ExitCode dispatch(int argc, char** argv) {
     throw Error(std::string(error.what()) + "; see dptab --help");
   }
 
+  if (eval.parsed()) return evaluate_frames(evaluation.settings(eval));
   if (run.parsed()) {
     if (output.empty()) throw Error("--output needs a file name");
     return run_cases(input, output, compute.settings());
@@ -123,7 +226,13 @@ ExitCode dispatch(int argc, char** argv) {
     return check_cases(input, tolerance_option.empty() ? std::nullopt : std::optional(tolerance),
                        compute.settings());
   }
-  if (info.parsed()) return info_file.empty() ? describe_build() : describe_file(input);
+  if (info.parsed()) {
+    if (io::looks_like_model(input)) return describe_model(input, info_tables.options());
+    if (info.count("--tolerance") + info.count("--precision") > 0) {
+      throw Error("--tolerance and --precision of info apply only to a model");
+    }
+    return info_file.empty() ? describe_build() : describe_file(input);
+  }
   std::cerr << app.help();
   return bad_input;
 }

@@ -5,6 +5,8 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <dptab/core/error.hpp>
+#include <filesystem>
 
 namespace dptab::cli {
 namespace {
@@ -41,13 +43,22 @@ class SignalPause {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) {
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code absent;
+    if (!std::filesystem::equivalent(input, output, absent)) continue;
+    throw Error(output +
+                ": is an input of this run and will not be overwritten; choose another -o");
+  }
+}
+
+void remove_on_signals(const std::function<std::string()>& create) {
   // A limit on file sizes then fails the write, which is reported.
   std::signal(SIGXFSZ, SIG_IGN);
   const SignalPause pause;
-  writer_.emplace(path);
+  const std::string path = create();
   doomed_path.fill('\0');
-  writer_->temporary_path().copy(doomed_path.data(), doomed_path.size() - 1);
+  path.copy(doomed_path.data(), doomed_path.size() - 1);
   is_doomed = 1;
   for (const int signal : fatal_signals) {
     // Leave alone what nohup ignores or a debugging tool handles.
@@ -57,9 +68,6 @@ OutputFile::OutputFile(const std::string& path) {
   }
 }
 
-OutputFile::~OutputFile() {
-  writer_.reset();
-  is_doomed = 0;
-}
+void keep_on_signals() { is_doomed = 0; }
 
 }  // namespace dptab::cli

@@ -1,22 +1,38 @@
 #pragma once
 
-#include <dptab/io/writer.hpp>
+#include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace dptab::cli {
 
+/// Throws `Error` if `output` is one of `inputs` under any name.
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs);
+
+/// `create` makes a file and returns its path. Until `keep_on_signals`, a fatal signal removes it.
+void remove_on_signals(const std::function<std::string()>& create);
+void keep_on_signals();
+
 /// A writer whose temporary file also goes when a signal ends the program. One at a time.
+template <class Writer>
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
-  ~OutputFile();
+  template <class... Arguments>
+  explicit OutputFile(const std::string& path, const Arguments&... arguments) {
+    remove_on_signals([&] { return writer_.emplace(path, arguments...).temporary_path(); });
+  }
+  ~OutputFile() {
+    writer_.reset();
+    keep_on_signals();
+  }
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
-  io::Writer& writer() { return *writer_; }
+  Writer& writer() { return *writer_; }
 
  private:
-  std::optional<io::Writer> writer_;
+  std::optional<Writer> writer_;
 };
 
 }  // namespace dptab::cli

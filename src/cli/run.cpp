@@ -1,3 +1,4 @@
+#include <dptab/io/writer.hpp>
 #include <dptab/version.hpp>
 #include <iostream>
 
@@ -48,12 +49,9 @@ ExitCode run_cases(const std::string& input, const std::string& output, const Se
   const CaseFile file(input);
   if (file.cases().empty())
     throw Error(input + ": no group has the attribute kind, so no case to run");
-  if (file.reads_from(output)) {
-    throw Error(output +
-                ": is an input of this run and will not be overwritten; choose another -o");
-  }
+  refuse_to_overwrite(output, file.files());
 
-  OutputFile results(output);
+  OutputFile<io::Writer> results(output);
   io::Writer& writer = results.writer();
   writer.set_integer("/", io::detail::format_attribute, io::detail::format_version);
   writer.set_text("/", "dptab_version", version);

@@ -62,7 +62,8 @@ void start_kokkos() {
   if (Kokkos::is_initialized()) return;
   if (const std::string fault = device_fault(); !fault.empty()) {
     throw Error(fault +
-                "; Kokkos starts all of its back ends together, so use --reference or a CPU build");
+                "; Kokkos starts all of its back ends together, so use a CPU build, or --reference "
+                "for cases");
   }
   // Kokkos' advice on binding threads would otherwise precede every message.
   std::string program = "dptab";

@@ -1,8 +1,17 @@
 import pytest
+from models import Builder, save_model
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "frames")
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small_model(in_empty_folder):
+    """Writes model.dp."""
+    root = Builder().model()
+    save_model(root)
+    return root

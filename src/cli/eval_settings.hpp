@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <dptab/potential/potential.hpp>
+#include <string>
+#include <vector>
+
+namespace dptab::cli {
+
+/// What `eval` is asked to do.
+struct EvalSettings {
+  std::string model;
+  std::string frames;
+  std::string output;  ///< or empty
+  std::string space;   ///< one of `built_spaces()`
+  potential::Options options;
+  std::array<int, 3> copies{1, 1, 1};
+  std::vector<double> fparam;  ///< or empty, for those of the frames
+  std::vector<double> aparam;  ///< for every atom alike
+  bool atom_virial = false;
+};
+
+}  // namespace dptab::cli

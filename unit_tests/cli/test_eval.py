@@ -1,0 +1,241 @@
+"""The options, results, messages and output of `dptab eval`."""
+
+import os
+import re
+import resource
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from frames import (
+    BOX,
+    COLUMNS,
+    LATTICE,
+    POSITIONS,
+    TYPES,
+    assert_eval_refused,
+    assert_near,
+    evaluate,
+    evaluate_one,
+    frame_group,
+    run_eval,
+    save_text,
+    save_tree,
+    system,
+    xyz,
+)
+from harness import DATA, PROGRAM, SPACES, assert_one_error
+from models import Builder, atom_energies, save_model
+
+pytestmark = pytest.mark.usefixtures("small_model")
+
+
+def rmse(done):
+    assert done.returncode == 0, done.stderr
+    return {k: float(v) for k, v in re.findall(r"^(.*RMSE\S*) *: (\S+)", done.stdout, re.MULTILINE)}
+
+
+def test_water_box():
+    done = run_eval(DATA / "water_small.dp", DATA / "water.xyz")
+    assert (done.returncode, done.stderr) == (0, "")
+    energy, force, atoms, pbc, _ = done.stdout.splitlines()[1].split()
+    # The training data has -156 eV per atom, and thermal forces of a few eV/Å.
+    assert -156.1 < float(energy) / 192 < -155.8 and 0.5 < float(force) < 5
+    assert (atoms, pbc) == ("192", "TTT") and "RMSE" not in done.stdout
+
+
+@pytest.mark.parametrize("space", SPACES)
+def test_tables_stay_near_the_networks(space):
+    exact = evaluate_one(save_text(xyz()))["force"]
+    for options, bound in ([], 1e-6), (["--tolerance=1e-9"], 1e-9), (["--precision=mixed"], 1e-4):
+        force = evaluate_one("in.xyz", "--space", space, *options, exact=False)["force"]
+        assert_near(force, exact, bound)
+        assert (force != exact).any()
+
+
+def test_a_model_without_tables_says_so():
+    save_model(Builder("relu").model())
+    result = evaluate_one(save_text(xyz()), exact=False, says="note: evaluating the networks")
+    assert_near(result["force"], evaluate_one("in.xyz")["force"])
+
+
+def test_rmse_is_over_all_frames_and_components():
+    ours = evaluate_one(save_tree(frame_group()))
+    pair = evaluate_one(save_tree(frame_group(coord=POSITIONS[:2], type=TYPES[:2], box=None)))
+    tree = {
+        **system(
+            "five",
+            energy=[ours["energy"] + 5],
+            force=[ours["force"].ravel() + 2],
+            virial=[ours["virial"].ravel() - 10],
+        ),
+        **frame_group("two", coord=POSITIONS[:2], type=TYPES[:2], box=None),
+        "two/energy": pair["energy"] - 4,
+        "two/force": pair["force"] + 1,
+        "two/virial": np.ones((3, 3)),
+        **frame_group("unlabelled"),
+    }
+    assert rmse(run_eval("model.dp", save_tree(tree), "--exact")) == pytest.approx(
+        {
+            "Energy RMSE": np.sqrt((25 + 16) / 2),
+            "Energy RMSE/Natoms": np.sqrt((1 + 4) / 2),
+            "Force  RMSE": np.sqrt((15 * 4 + 6) / 21),
+            "Virial RMSE": 10,
+            "Virial RMSE/Natoms": 2,
+        },
+        rel=1e-6,
+    )
+
+
+def test_labels_of_xyz():
+    ours = evaluate_one(save_text(xyz()))
+    header = f'{LATTICE} {COLUMNS}:force:R:3 Energy=2 stress="1 2 3 4 5 6"'
+    row = "{s} {x} {y} {z} 1 1 1"
+    errors = rmse(run_eval("model.dp", save_text(xyz(header, row)), "--exact"))
+    virial = -np.linalg.det(BOX) * np.array([[1, 6, 5], [6, 2, 4], [5, 4, 3]])
+    for name, key, label in (
+        ("Energy", "energy", 2),
+        ("Force ", "force", 1),
+        ("Virial", "virial", virial),
+    ):
+        assert errors[name + " RMSE"] == pytest.approx(np.sqrt(np.mean((ours[key] - label) ** 2)))
+    done = run_eval("model.dp", save_text(xyz(header + " energy-unit=hartree", row)))
+    assert rmse(done) == {} and "units other than eV" in done.stderr
+
+
+def test_xyz_output_has_every_bit_in_the_order_of_ase():
+    ours = evaluate_one(save_text(xyz()), "--atom-virial")
+    assert_near(ours["atom_virial"].sum(0), ours["virial"].ravel(), 1e-10)
+    run_eval("model.dp", "in.xyz", "-o", "out.xyz", "--exact", "--atom-virial")
+    count, header, *rows = Path("out.xyz").read_text().splitlines()
+    keys = dict(word.split("=") for word in shlex.split(header))
+    assert keys["Properties"] == "species:S:1:pos:R:3:forces:R:3:energies:R:1:atom_virial:R:9"
+    assert (count, keys["pbc"], keys["dptab_format_version"]) == ("5", "T T T", "1")
+    assert float(keys["energy"]) == ours["energy"]
+    virial, stress = (
+        np.array(keys[k].split(), float).reshape(3, 3).T for k in ("virial", "stress")
+    )
+    np.testing.assert_array_equal(virial, ours["virial"])
+    assert_near(stress, -virial / np.linalg.det(BOX))
+    np.testing.assert_array_equal(
+        np.loadtxt(rows, usecols=range(1, 17)),
+        np.column_stack([ours[k] for k in ("coord", "force", "atom_energy", "atom_virial")]),
+    )
+
+
+@pytest.mark.parametrize(("words", "copies"), [(["2"], 8), (["2", "1", "3"], 6), (["1,2,1"], 2)])
+def test_replicate(words, copies):
+    one = evaluate_one(save_text(xyz()))
+    many = evaluate_one("in.xyz", "--replicate", *words)
+    assert_near(many["force"], np.tile(one["force"], (copies, 1)), 1e-10)
+    assert_near(many["energy"], copies * one["energy"])
+
+
+def test_lists_of_values_may_come_before_the_files():
+    done = run_eval("--replicate", "2", "model.dp", save_text(xyz()))
+    assert done.returncode == 0 and "1 frame with 40 atoms" in done.stdout
+
+
+def test_parameters_from_frames_options_and_the_model():
+    root = Builder().model(fparams=2, aparams=1)
+    save_model(root)
+
+    def assert_uses(fparam, aparam, frames, *options):
+        expected = atom_energies(root, TYPES, POSITIONS, fparam, aparam)
+        assert_near(evaluate_one(frames, *options)["atom_energy"], expected)
+
+    fparam, aparam = [0.5, -2], POSITIONS[:, :1]
+    text = xyz(f'{COLUMNS}:aparam:R:1 fparam="0.5 -2"', "{s} {x} {y} {z} {x}")
+    assert_uses(fparam, aparam, save_text(text))
+    assert_uses(fparam, aparam, save_tree({**system(fparam=[fparam], aparam=aparam.T), "nopbc": 1}))
+    assert_uses(fparam, aparam, save_tree(frame_group(box=None, fparam=fparam, aparam=aparam)))
+    assert_uses([-1, -3], [[4]] * 5, "in.h5", "--fparam", "-1", "-3", "--aparam=4")
+
+    save_text(xyz(""))
+    assert_eval_refused("in.xyz", "takes 2 values of fparam", "--fparam")
+    assert_eval_refused("in.xyz", "--aparam", options=["--fparam=1,2"])
+    assert_eval_refused("in.xyz", "fparam holds nan", options=["--fparam=1,nan"])
+    root["model"]["fitting"]["default_fparam"] = [3, 1]
+    save_model(root)
+    assert_uses([3, 1], [[4]] * 5, "in.xyz", "--aparam=4")
+
+
+def test_too_many_neighbours_give_one_warning():
+    dense = xyz('Lattice="3 3 3.5"')
+    results = evaluate(save_text(xyz() + dense * 3), says="warning: 15 atoms in 3 frames had more")
+    assert len(results) == 4
+
+
+def test_a_frame_without_atoms():
+    assert evaluate_one(save_text(f"0\n{LATTICE}\n"))["energy"] == 0
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        ("2\n\nO 1 1 1\nH 1 1 1\n", ["atoms 0 and 1", "same place"]),
+        ("2\n\nO 1 1 1\nH 1 nan 1\n", ["atom 1"]),
+        (xyz('Lattice="5 0 0 0 5 0 5 5 0"'), ["cell"]),
+    ],
+    ids=["coincident", "nan", "singular"],
+)
+def test_a_fault_in_a_later_frame_loses_nothing(frame, words):
+    assert_eval_refused(save_text(xyz() + frame), "in.xyz: line 8: ", *words)
+
+
+@pytest.mark.parametrize(
+    ("options", "word"),
+    [
+        (["--replicate", "2"], "not periodic along a"),
+        (["--replicate", "0"], "--replicate"),
+        (["--replicate", "2", "2"], "--replicate"),
+        (["--tolerance", "0"], "--tolerance"),
+        (["--exact", "--tolerance", "1e-3"], "--tolerance"),
+        (["--exact", "--precision", "mixed"], "--exact"),
+        (["--precision", "f32"], "mixed"),
+        (["--fparam", "1"], "the model takes 0"),
+        (["--atom-virial"], "--output"),
+        (["-o", ""], "--output"),
+        (["-o", "out.txt"], ".xyz"),
+        (["-o", "absent/out.xyz"], "cannot write"),
+    ],
+)
+def test_mistakes(options, word):
+    assert_one_error(run_eval("model.dp", save_text(xyz("")), *options), word)
+
+
+@pytest.mark.parametrize("output", ["./in.h5", "model.h5", "linked.h5"])
+def test_no_input_is_overwritten(output):
+    os.symlink("model.dp", "model.h5")
+    save_tree(frame_group(), "linked.h5")
+    save_tree({"a": h5py.ExternalLink("linked.h5", "/a")})
+    before = Path(output).read_bytes()
+    assert_one_error(run_eval("model.dp", "in.h5", "-o", output), "will not be overwritten")
+    assert Path(output).read_bytes() == before
+
+
+@pytest.mark.parametrize("output", ["out.h5", "out.xyz"])
+def test_a_full_disk_leaves_nothing(output):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    done = run_eval("model.dp", save_text(xyz() * 20), "-o", output, preexec_fn=limit)
+    assert_one_error(done, output, "cannot write")
+    assert sorted(os.listdir()) == ["in.xyz", "model.dp"]
+
+
+def test_a_long_run_logs_progress_and_a_signal_leaves_nothing():
+    command = [PROGRAM, "eval", "model.dp", "/dev/stdin", "-o", "out.xyz", "--exact"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        process.stdin.write(xyz() * 2)
+        process.stdin.flush()
+        assert re.match(r"dptab: progress: \[1, \d+ s\] /frame_000000", process.stderr.readline())
+        assert len(os.listdir()) == 2
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert os.listdir() == ["model.dp"]

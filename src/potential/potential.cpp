@@ -63,7 +63,7 @@ std::optional<Plan> with_tables(const Plan& exact, const Options& options) {
   const double distance = table_distance(*exact.model, options);
   const detail::Probe probe(potential_of(exact), distance);
   constexpr double rounding = 1e-13;
-  for (double tolerance = std::min(10 * options.tolerance, 1e-2); tolerance > rounding;) {
+  for (double tolerance = std::min(options.tolerance / 5, 1e-2); tolerance > rounding;) {
     Plan plan = exact;
     plan.report.table_distance = distance;
     if (!build_tables(plan, tolerance)) break;

@@ -202,8 +202,9 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
 
   result.basis = Basis::identity(width);
   if (!needs_the_channels(model, d)) {
+    // The basis errs everywhere and a step only in its worst rows, so the basis gets less leeway.
     // Multiples of four keep the rows of the fitting input aligned for the matrix products.
-    const Basis found = dptab::detail::find_basis(samples, width, tolerance, 4);
+    const Basis found = dptab::detail::find_basis(samples, width, tolerance / 4, 4);
     if (found.size() < width) {
       result.basis = dptab::detail::with_leading_channels(found, has_axis(d) ? d.axis_neuron : 0);
       add_basis_errors(result.basis, samples, report);

@@ -22,6 +22,7 @@ add_library(dptab_potential
   network.cpp
   potential.cpp
   probe.cpp
+  reduce.cpp
   shapes.cpp
   tabulate.cpp
   validate.cpp

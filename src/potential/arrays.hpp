@@ -66,15 +66,16 @@ struct Chunk {
   int rows;
   int slots;
   int blocks;
-  Neighbour* neighbours;     ///< (rows, slots), nearest first
-  std::int32_t* counts;      ///< (rows, 1 + blocks): the neighbours in all, then in each block
-  double* gradients;         ///< (rows, slots, 3): dE/dd
+  Neighbour* neighbours;  ///< (rows, slots): block by block, nearest first
+  std::int32_t* starts;   ///< (rows, blocks + 1): each block's first neighbour, then their number
+  double* gradients;      ///< (rows, slots, 3): dE/dd
   std::int32_t* close_rows;  ///< those that the tables cannot serve, in any order
 
   KOKKOS_FORCEINLINE_FUNCTION int type(Index row) const { return types[atoms[row]]; }
-  KOKKOS_FORCEINLINE_FUNCTION std::int32_t* counts_of(Index row) const {
-    return counts + row * (1 + blocks);
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t* starts_of(Index row) const {
+    return starts + row * (blocks + 1);
   }
+  KOKKOS_FORCEINLINE_FUNCTION int count(Index row) const { return starts_of(row)[blocks]; }
   KOKKOS_FORCEINLINE_FUNCTION Neighbour* neighbours_of(Index row) const {
     return neighbours + row * slots;
   }

@@ -12,20 +12,19 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
   if constexpr (SpaceTraits<Space>::uses_teams) {
     using Tiles = AxisTiles<Real, Gated>;
     constexpr int wave_size = wave_size_of<Space>();
-    const int per_wave = static_cast<int>(sizeof(Real)) * (8 * d.table.width + 13 * wave_size);
+    const int per_wave =
+        static_cast<int>(sizeof(Real)) * (8 * (d.functions + d.axis) + 13 * wave_size);
     const int waves = waves_of<Space>(128 / wave_size, per_wave);
     const int threads = waves * wave_size;
     ScratchLayout scratch;
-    const Tiles tiles{d,
-                      chunk,
-                      features,
+    const Tiles tiles{{d, chunk, features},
                       scratch.add<typename Tiles::Place>(threads),
                       scratch.add<Pack<Real, 4>>(threads),
                       scratch.add<typename Tiles::Gate>(Gated ? threads : 0),
-                      scratch.add<Real>(waves * 4 * d.table.width)};
+                      scratch.add<Real>(waves * 4 * (d.functions + d.axis))};
     if constexpr (Backward) {
       using Kernel = AxisBackward<Real, Gated>;
-      const Kernel kernel{tiles, scratch.add<Real>(waves * 4 * d.table.width),
+      const Kernel kernel{tiles, scratch.add<Real>(waves * 4 * (d.functions + d.axis)),
                           scratch.add<Real>(threads * Kernel::per_thread), add};
       run_waves(space, label, chunk.rows, waves, scratch.bytes(), kernel);
     } else {
@@ -33,7 +32,7 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
       run_waves(space, label, chunk.rows, waves, scratch.bytes(), kernel);
     }
   } else {
-    const AxisOnHost<Real, Gated> loops{d, chunk, features};
+    const AxisOnHost<Real, Gated> loops{{d, chunk, features}};
     dptab::detail::for_each_block(space, label, chunk.rows, 2048, [=](Index begin, Index end) {
       for (Index row = begin; row < end; ++row)
         Backward ? loops.backward(row, add) : loops.forward(row);

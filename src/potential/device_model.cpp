@@ -230,14 +230,20 @@ class Uploader {
         values.insert(values.end(), more.begin(), more.end());
       }
       packed.coefficients = put(values);
-      const int functions = tables.basis.size();
+      const int functions = tables.first_function.back();
+      const int axis = has_axis(d) ? d.axis_neuron : 0;
+      std::vector<double> shares;
+      for (const dptab::detail::Basis& all : tables.functions) {
+        for (int k = 0; k < functions; ++k) shares.insert(shares.end(), all[k], all[k] + axis);
+      }
       result.descriptors.push_back(
-          {d.kind, switch_of(d), types_, functions,
-           has_axis(d) ? std::min(d.axis_neuron, functions) : 0, result.descriptor_columns,
-           result.moments, pairs_of(d, tables, packed.grid.row_above() + 1), packed,
+          {d.kind, switch_of(d), types_, static_cast<int>(tables.first_function.size()) - 1,
+           functions, axis, result.descriptor_columns, result.moments, put(tables.first_function),
+           put_as<Real>(shares), tables.functions.size() > 1 ? functions * axis : 0,
+           pairs_of(d, tables, packed.grid.row_above() + 1), packed,
            is_typed(d) ? nullptr : put_as<Real>(gates(d, types_, packed.width))});
       result.descriptor_columns += static_cast<int>(feature_columns(d, functions));
-      if (has_axis(d)) result.moments += packed.width;
+      if (axis > 0) result.moments += functions + axis;
     }
 
     result.nets.resize(model_.fitting.nets.size());

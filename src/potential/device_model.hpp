@@ -108,11 +108,15 @@ struct TabulatedDescriptor {
   DescriptorKind kind;
   Switch cutoff;
   int types;
-  int functions;
-  int axis;
+  int parts;
+  int functions;  ///< of all parts
+  int axis;       ///< 0 for se_r and se_e3
   int first_column;
-  int first_moment;  ///< of its share of the 4-vectors that a row keeps for the backward pass
-  const PairConstants* pairs;              ///< (types, types)
+  int first_moment;            ///< of the 4-vectors that a row keeps for the backward pass
+  const int* first_function;   ///< (parts + 1)
+  const Real* axis_channels;   ///< (functions, axis): each function's share of the first channels
+  int axis_channels_stride;    ///< from one type of centre to the next
+  const PairConstants* pairs;  ///< (types, types)
   dptab::detail::PackedTable<Real> table;  ///< all tables, one after the other
   const Real* gates;                       ///< (types, types, table.width), or null
 };

@@ -70,7 +70,7 @@ struct Evaluator<Space>::State {
   detail::CellList<Space> cell_list;
   detail::GrowingScan<Space> scan;
   Buffer status, types, reference, sites, net, routes, terms, fixed, partials;
-  Buffer neighbours, counts, gradients, close_rows, features, moments, layers, exact;
+  Buffer neighbours, starts, gradients, close_rows, features, moments, layers, exact;
 
   detail::StatusWords* words() const { return status.template data<detail::StatusWords>(); }
 
@@ -172,7 +172,7 @@ struct Evaluator<Space>::State {
     chunk.slots = rules.slots;
     chunk.blocks = rules.blocks;
     chunk.neighbours = neighbours.template reserve<detail::Neighbour>(rows * rules.slots);
-    chunk.counts = counts.template reserve<std::int32_t>(rows * (1 + rules.blocks));
+    chunk.starts = starts.template reserve<std::int32_t>(rows * (1 + rules.blocks));
     chunk.gradients = gradients.template reserve<double>(rows * rules.slots * 3);
     chunk.close_rows = close_rows.template reserve<std::int32_t>(rows);
     features.template reserve<char>(rows * per_row[0]);
@@ -337,7 +337,7 @@ typename Evaluator<Space>::Footprint Evaluator<Space>::footprint() const {
   const State& s = *state_;
   Footprint bytes{0, 0, s.cell_list.other_bytes(), s.cell_list.list_bytes()};
   for (const auto& buffer : s.constants) bytes.model += buffer.bytes();
-  for (const auto* buffer : {&s.neighbours, &s.counts, &s.gradients, &s.close_rows, &s.features,
+  for (const auto* buffer : {&s.neighbours, &s.starts, &s.gradients, &s.close_rows, &s.features,
                              &s.moments, &s.layers, &s.exact}) {
     bytes.chunk += buffer->bytes();
   }

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "core/host_loop.hpp"
 #include "potential/plan.hpp"
 #include "potential/shapes.hpp"
@@ -7,54 +5,42 @@
 namespace dptab::potential::detail {
 namespace {
 
-/// Appends the first `functions` combinations, by `basis`, of the `count` rows at `rows`.
-void append_combinations(const dptab::detail::Basis& basis, int functions, const double* rows,
-                         int count, Index width, std::vector<double>& result) {
+/// Appends each function's combination of `rows` (channels, width).
+void append_combinations(const dptab::detail::Basis& functions, const double* rows, Index width,
+                         std::vector<double>& result) {
   const std::size_t first = result.size();
-  result.resize(first + functions * width);
+  result.resize(first + functions.size() * width);
   const auto combine = [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
       double* sums = &result[first + k * width];
-      for (int m = 0; m < count; ++m) {
-        const double factor = basis[k][m];
+      for (int m = 0; m < functions.width; ++m) {
+        const double factor = functions[k][m];
         if (factor == 0) continue;
         DPTAB_SIMD
         for (Index n = 0; n < width; ++n) sums[n] += factor * rows[m * width + n];
       }
     }
   };
-  dptab::detail::run_vectorised(combine, 0, functions);
+  dptab::detail::run_vectorised(combine, 0, functions.size());
 }
 
 }  // namespace
 
-// D[m, a] is a product of two channels, so both of its indices change basis. The axis channels lie
-// in the leading functions, which leaves the second index as short as it was.
-Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, const Layer& layer) {
-  Layer folded = layer;
-  folded.weights.clear();
-  const Index width = layer.outputs;
+Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, std::size_t net) {
+  if (model.fitting.nets[net].layers.empty()) return {};
+  const Layer& layer = model.fitting.nets[net].layers[0];
+  // The new width must not make a skip of its own.
+  Layer folded{0,  layer.outputs, layer.activation, skip_copies(layer) > 0,
+               {}, layer.bias,    layer.timestep};
   const double* rows = layer.weights.data();
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    const Descriptor& d = model.descriptors[i];
-    const dptab::detail::Basis& basis = tables[i].basis;
-    if (has_axis(d)) {
-      const int axis = d.axis_neuron;
-      std::vector<double> half;
-      append_combinations(basis, basis.size(), rows, basis.width, axis * width, half);
-      for (Index k = 0; k < basis.size(); ++k) {
-        append_combinations(basis, std::min(axis, basis.size()), &half[k * axis * width], axis,
-                            width, folded.weights);
-      }
-    } else {
-      append_combinations(basis, basis.size(), rows, basis.width, width, folded.weights);
-    }
-    rows += feature_columns(d, basis.width) * width;
+    const dptab::detail::Basis& functions = tables[i].functions[net % tables[i].functions.size()];
+    const Index per_channel = feature_columns(model.descriptors[i], 1) * layer.outputs;
+    append_combinations(functions, rows, per_channel, folded.weights);
+    rows += functions.width * per_channel;
   }
   folded.weights.insert(folded.weights.end(), rows, layer.weights.data() + layer.weights.size());
-  folded.inputs = static_cast<int>(static_cast<Index>(folded.weights.size()) / width);
-  // The new width must not make a skip of its own.
-  folded.resnet = skip_copies(layer) > 0;
+  folded.inputs = static_cast<int>(folded.weights.size() / layer.outputs);
   return folded;
 }
 

@@ -14,14 +14,18 @@ inline constexpr int axis_slice = 16;
 inline constexpr int sum_slice = 8;
 
 /// What fits the tabulated kernels' scratch.
-inline constexpr int max_tabulated_channels = 512;
+inline constexpr int max_tabulated_channels = 256;
 inline constexpr int max_tabulated_sum_slots = 768;
 
-/// The embedding networks of one descriptor, as tables of the functions of one basis.
+/// The embedding networks of one descriptor, as tables of a few functions. Either all networks
+/// share one basis, or each has its own, and then each block of slots is a part with its own
+/// functions.
 struct DescriptorTables {
-  dptab::detail::Basis basis;
-  std::vector<TableData> tables;  ///< on one grid, and padded to whole slices
-  std::vector<int> table_of;      ///< for each network, or -1
+  std::vector<TableData> tables;    ///< on one grid, and padded to whole slices
+  std::vector<int> table_of;        ///< for each network, or -1
+  std::vector<int> first_function;  ///< (parts + 1)
+  /// The channels that each function of all parts stands for: for all centres, or for each type.
+  std::vector<dptab::detail::Basis> functions;
   TableReport report;
 };
 
@@ -41,7 +45,10 @@ std::string obstacle_to_tables(const Model& model);
 std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d, double distance,
                                          double tolerance);
 
-/// `layer` with the tables' bases multiplied into its weights.
-Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, const Layer& layer);
+/// Turns `result.tables` from channels into functions, and fills in the fields that describe them.
+void reduce(const Model& model, const Descriptor& d, double tolerance, DescriptorTables& result);
+
+/// The first layer of fitting net `net`, with the tables' functions multiplied into its weights.
+Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, std::size_t net);
 
 }  // namespace dptab::potential::detail

@@ -50,9 +50,8 @@ bool build_tables(Plan& plan, double tolerance) {
     plan.report.tables.push_back(tables->report);
     plan.tables.push_back(std::move(*tables));
   }
-  for (const Network& net : model.fitting.nets) {
-    plan.first_layers.push_back(net.layers.empty() ? Layer()
-                                                   : fold(model, plan.tables, net.layers[0]));
+  for (std::size_t net = 0; net < model.fitting.nets.size(); ++net) {
+    plan.first_layers.push_back(fold(model, plan.tables, net));
   }
   return true;
 }

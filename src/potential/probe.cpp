@@ -25,7 +25,8 @@ int probe_centres(const Model& model) {
     double most = 0;
     for (const Network& network : networks) {
       double work = 0;
-      for (const Layer& layer : network.layers) work += (layer.inputs + per_activation) * layer.outputs;
+      for (const Layer& layer : network.layers)
+        work += (layer.inputs + per_activation) * layer.outputs;
       most = std::max(most, work);
     }
     return most;

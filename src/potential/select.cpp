@@ -148,25 +148,49 @@ struct SelectNeighbours {
     return position;
   }
 
+  /// Leaves each sorted candidate's position in its block in `ranks`, and in `filled` where each
+  /// block's neighbours start.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void fill_slots(const Team& team, Index row, const Site& centre,
-                                              int held, bool truncated) const {
+  KOKKOS_FORCEINLINE_FUNCTION void place_in_blocks(const Team& team, const std::uint8_t* holes,
+                                                   int held) const {
     constexpr int lanes = Team::wave_size;
+    const int base = team.wave() * room;
     const int first_block = team.wave() * rules.blocks;
     for (int u = team.lane(); u < rules.blocks; u += lanes)
       team.scratch(filled).store(first_block + u, 0);
     team.wave_sync();
+    for (int begin = 0; begin < held; begin += lanes) {
+      const int i = begin + team.lane();
+      const int block = i >= held          ? -1
+                        : rules.blocks > 1 ? sites[team.scratch(sorted).load(base + i)].type
+                                           : 0;
+      const int position = position_in(team, block);
+      if (i < held) team.scratch(ranks).store(base + i, static_cast<std::uint16_t>(position));
+    }
+    int start = 0;
+    for (int u = 0; team.lane() == 0 && u < rules.blocks; ++u) {
+      const int count = smaller<int>(team.scratch(filled).load(first_block + u), rules.sel[u]);
+      team.scratch(filled).store(first_block + u, static_cast<std::uint16_t>(start));
+      if (holes[u] == 0) start += count;
+    }
+    team.wave_sync();
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void fill_slots(const Team& team, Index row, const Site& centre,
+                                              int held, bool truncated) const {
     const std::uint8_t* holes = rules.holes + centre.type * rules.types;
+    place_in_blocks(team, holes, held);
+    const int first_block = team.wave() * rules.blocks;
     bool close = false;
     int count = 0;
-    for (int begin = 0; begin < held; begin += lanes) {
-      const bool active = begin + team.lane() < held;
-      const Site other = sites[team.scratch(sorted).load(team.wave() * room +
-                                                         smaller(begin + team.lane(), held - 1))];
+    for (int begin = 0; begin < held; begin += Team::wave_size) {
+      const int at = team.wave() * room + smaller(begin + team.lane(), held - 1);
+      const Site other = sites[team.scratch(sorted).load(at)];
       const int block = rules.blocks > 1 ? other.type : 0;
-      const int position = position_in(team, active ? block : -1);
+      const std::uint16_t position = team.scratch(ranks).load(at);
       const double key = distance_squared(centre, other);
-      const bool wanted = active && holes[other.type] == 0;
+      const bool wanted = begin + team.lane() < held && holes[other.type] == 0;
       for (int i = 0; wanted && i < rules.descriptors; ++i) {
         const SlotLimit& limit = rules.limits[i * rules.blocks + block];
         truncated = truncated || (position >= limit.sel && key < limit.cutoff_squared);
@@ -175,26 +199,26 @@ struct SelectNeighbours {
         status->report(team, coincident, centre.target, other.target);
       const bool kept = wanted && position < rules.sel[block];
       const LaneMask all = team.ballot(kept);
-      if (kept) {
-        close = close || key < rules.close_squared;
-        chunk.neighbours_of(row)[count + count_lanes(lanes_below(all, team.lane()))] = {
-            {other.x[0] - centre.x[0], other.x[1] - centre.x[1], other.x[2] - centre.x[2]},
-            other.target,
-            static_cast<std::uint16_t>(other.type),
-            static_cast<std::uint16_t>(position)};
-      }
+      // Only a block that all types share can have holes among its neighbours.
+      const int place = rules.blocks > 1 ? team.scratch(filled).load(first_block + block) + position
+                                         : count + count_lanes(lanes_below(all, team.lane()));
       count += count_lanes(all);
+      if (!kept) continue;
+      close = close || key < rules.close_squared;
+      chunk.neighbours_of(row)[place] = {
+          {other.x[0] - centre.x[0], other.x[1] - centre.x[1], other.x[2] - centre.x[2]},
+          other.target,
+          static_cast<std::uint16_t>(other.type),
+          position};
     }
 
-    std::int32_t* counts = chunk.counts_of(row);
-    for (int u = team.lane(); u < rules.blocks; u += lanes) {
-      const int in_block = smaller<int>(team.scratch(filled).load(first_block + u), rules.sel[u]);
-      counts[1 + u] = rules.blocks == 1 ? count : holes[u] != 0 ? 0 : in_block;
+    for (int u = team.lane(); u <= rules.blocks; u += Team::wave_size) {
+      chunk.starts_of(row)[u] =
+          u < rules.blocks ? team.scratch(filled).load(first_block + u) : count;
     }
     truncated = team.ballot(truncated) != 0;
     close = team.ballot(close) != 0;
     if (team.lane() != 0) return;
-    counts[0] = count;
     constexpr std::uint64_t one = 1;
     if (truncated) team.fetch_add(&status->truncated_atoms, one);
     if (close)

@@ -46,7 +46,7 @@ int type_columns(const Descriptor& d) {
 }
 
 long feature_columns(const Descriptor& d, int functions) {
-  return long{functions} * (has_axis(d) ? std::min(d.axis_neuron, functions) : 1);
+  return long{functions} * (has_axis(d) ? d.axis_neuron : 1);
 }
 
 int network_index(const Descriptor& d, int types, int first, int second) {

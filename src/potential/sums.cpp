@@ -97,7 +97,7 @@ struct ScatterGradients {
       sums.status->close_rows = 0;
     }
     const Index atom = chunk.atoms[row];
-    const int count = chunk.counts_of(row)[0];
+    const int count = chunk.count(row);
     double* terms = sums.terms + atom * centre_terms;
     bool finite = is_finite(terms[0]);
     for (int axis = team.lane() % lanes; axis < (lanes == 1 ? 3 : 4); axis += lanes) {

@@ -1,22 +1,17 @@
 #include <algorithm>
 #include <cmath>
-#include <dptab/table/grid.hpp>
 #include <numeric>
 
-#include "core/integer_math.hpp"
 #include "potential/kernels/geometry.hpp"
 #include "potential/network.hpp"
 #include "potential/plan.hpp"
 #include "potential/shapes.hpp"
 #include "table/choose_grid.hpp"
-#include "table/quintic.hpp"
 
 namespace dptab::potential::detail {
 namespace {
 
-using dptab::detail::Basis;
 using dptab::detail::GridWish;
-using dptab::detail::Quintic;
 
 constexpr int terms = TableData::coefficients_per_channel;
 
@@ -81,70 +76,6 @@ Sampler sampler_of(std::vector<const Network*> networks, int width) {
   };
 }
 
-/// Appends the values and the slopes at the start and in the middle of each row, in turns.
-void append_samples(const TableData& table, std::vector<double>& samples) {
-  const dptab::detail::Grid grid = dptab::detail::make_grid(table);
-  const Index width = table.width();
-  for (int row = 0; row < table.rows(); ++row) {
-    const bool fine = row >= grid.fine.first_row && row < grid.right.first_row;
-    const double step = fine ? grid.fine.step : grid.right.step;
-    for (const double offset : {0.0, step / 2, step}) {
-      if (offset == step && row + 1 < table.rows()) continue;
-      const std::size_t first = samples.size();
-      samples.resize(first + 2 * width);
-      for (Index m = 0; m < width; ++m) {
-        Quintic<double> quintic{};
-        std::copy_n(&table.coefficients()[(row * width + m) * terms], terms, quintic.a);
-        const auto [value, slope] = quintic.value_and_slope(offset);
-        samples[first + m] = value;
-        samples[first + width + m] = slope;
-      }
-    }
-  }
-}
-
-void add_basis_errors(const Basis& basis, const std::vector<double>& samples, TableReport& report) {
-  std::vector<double> coordinates(basis.size());
-  std::vector<double> restored(basis.width);
-  std::array<double, 2> errors{};
-  for (std::size_t sample = 0; sample < samples.size() / basis.width; ++sample) {
-    const double* given = &samples[sample * basis.width];
-    basis.project(given, coordinates.data());
-    basis.restore(coordinates.data(), restored.data());
-    for (int m = 0; m < basis.width; ++m) {
-      errors[sample % 2] = std::max(errors[sample % 2], std::abs(restored[m] - given[m]));
-    }
-  }
-  report.value_error += errors[0];
-  report.slope_error += errors[1];
-}
-
-TableData project(const TableData& table, const Basis& basis, int padded_width) {
-  std::vector<double> coefficients(table.rows() * padded_width * terms);
-  std::vector<double> channels(basis.width);
-  std::vector<double> coordinates(basis.size());
-  for (Index row = 0; row < table.rows(); ++row) {
-    for (int term = 0; term < terms; ++term) {
-      for (int m = 0; m < basis.width; ++m) {
-        channels[m] = table.coefficients()[(row * basis.width + m) * terms + term];
-      }
-      basis.project(channels.data(), coordinates.data());
-      for (int k = 0; k < basis.size(); ++k) {
-        coefficients[(row * padded_width + k) * terms + term] = coordinates[k];
-      }
-    }
-  }
-  return {table.zones(), table.info(), padded_width, std::move(coefficients)};
-}
-
-/// A gate acts on each channel, and a skip in the first fitting layer passes each one on.
-bool needs_the_channels(const Model& model, const Descriptor& d) {
-  const std::vector<Network>& nets = model.fitting.nets;
-  return !is_typed(d) || std::any_of(nets.begin(), nets.end(), [](const Network& net) {
-    return !net.layers.empty() && skip_copies(net.layers[0]) > 0;
-  });
-}
-
 }  // namespace
 
 std::string obstacle_to_tables(const Model& model) {
@@ -191,33 +122,20 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
   if (!info) return std::nullopt;
 
   TableReport& report = result.report;
-  std::vector<double> samples;
   for (const Network* network : networks) {
     FittedTable fitted = fit_table(wish.zones, *info, width, sampler_of({network}, width));
     report.value_error = std::max(report.value_error, fitted.value.error);
     report.slope_error = std::max(report.slope_error, fitted.slope.error);
-    append_samples(fitted.data, samples);
     result.tables.push_back(std::move(fitted.data));
   }
 
-  result.basis = Basis::identity(width);
-  if (!needs_the_channels(model, d)) {
-    // The basis errs everywhere and a step only in its worst rows, so the basis gets less leeway.
-    // Multiples of four keep the rows of the fitting input aligned for the matrix products.
-    const Basis found = dptab::detail::find_basis(samples, width, tolerance / 4, 4);
-    if (found.size() < width) {
-      result.basis = dptab::detail::with_leading_channels(found, has_axis(d) ? d.axis_neuron : 0);
-      add_basis_errors(result.basis, samples, report);
-    }
-  }
-  const int padded =
-      dptab::detail::round_up(result.basis.size(), has_axis(d) ? axis_slice : sum_slice);
-  for (TableData& table : result.tables) table = project(table, result.basis, padded);
+  // A basis errs everywhere and a step only in its worst rows, so the basis gets less leeway.
+  reduce(model, d, tolerance / 4, result);
 
   report.tables = static_cast<int>(networks.size());
   report.rows = result.tables[0].rows();
   report.channels = width;
-  report.functions = result.basis.size();
+  report.functions = result.first_function.back();
   report.fine_step = info->fine_step;
   report.coarse_step = info->coarse_step;
   report.bytes = networks.size() * result.tables[0].coefficients().size() * sizeof(double);

@@ -114,29 +114,4 @@ Basis find_basis(const std::vector<double>& samples, int width, double tolerance
   return basis;
 }
 
-Basis with_leading_channels(const Basis& basis, int leading) {
-  const int size = basis.size();
-  // In the coordinates of `basis`: first the shadows of the leading channels, then whatever is
-  // left.
-  Basis turn{size, {}};
-  for (int channel = 0; channel < leading && turn.size() < size; ++channel) {
-    Vector shadow(size);
-    for (int k = 0; k < size; ++k) {
-      shadow[k] = basis[k][channel];
-    }
-    extend(turn, shadow, 1e-14);
-  }
-  for (int axis = 0; turn.size() < size; ++axis) {
-    Vector unit(size);
-    unit[axis] = 1;
-    extend(turn, unit, 0.5 / std::sqrt(size));
-  }
-
-  Basis turned{basis.width, Vector(basis.vectors.size())};
-  for (int k = 0; k < size; ++k) {
-    basis.restore(turn[k], turned[k]);
-  }
-  return turned;
-}
-
 }  // namespace dptab::detail

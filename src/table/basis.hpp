@@ -28,7 +28,4 @@ struct Basis {
 /// `multiple`, as far as `width` allows.
 Basis find_basis(const std::vector<double>& samples, int width, double tolerance, int multiple = 1);
 
-/// The same span, turned so that the first `leading` channels lie in the first `leading` vectors.
-Basis with_leading_channels(const Basis& basis, int leading);
-
 }  // namespace dptab::detail

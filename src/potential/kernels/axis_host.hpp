@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU's loops for what axis_team.hpp describes. The moments are laid out (4, width) here.
+// se_e2_a and se_atten_v2 on a CPU. The moments are laid out (4, moment_count) here.
 
 #include "potential/kernels/slots.hpp"
 #include "table/quintic.hpp"
@@ -8,27 +8,52 @@
 namespace dptab::potential::detail {
 
 template <class Real, bool Gated>
-struct AxisOnHost {
-  TabulatedDescriptor<Real> d;
-  Chunk chunk;
-  Features<Real> features;
+struct AxisOnHost : AxisArrays<Real> {
+  using AxisArrays<Real>::d;
 
-  Real* moments(Index row) const {
-    return features.moments + (row * features.moments_per_row + d.first_moment) * 4;
-  }
-  Real* columns(Index row) const {
-    return features.values + row * features.columns + d.first_column;
-  }
   const Real* strip(const Slots<Real>& slots, const Slot& slot) const {
     return Gated ? d.gates + Index{slots.first_pair + slot.type} * d.table.width : nullptr;
   }
 
+  /// Whole vectors; the table is zero beyond a part's functions.
+  int padded_functions(int part) const {
+    return round_up(d.first_function[part + 1] - d.first_function[part], 32 / int{sizeof(Real)});
+  }
+
   void forward(Index row) const {
-    const int width = d.table.width;
+    const int pitch = this->moment_count();
+    const int axis = d.axis;
+    Real* p = this->kept_moments(row);
+    Real* q = p + d.functions;
+    std::fill_n(p, 4 * pitch, 0);
+    for (int part = 0; part < d.parts; ++part)
+      sum_part(row, part, p + d.first_function[part], pitch);
+
+    const Real* shares = this->axis_channels(row);
+    for (int k = 0; k < d.functions; ++k) {
+      for (int c = 0; c < 4; ++c) {
+        const Real own = p[c * pitch + k];
+        DPTAB_SIMD
+        for (int l = 0; l < axis; ++l) q[c * pitch + l] += own * shares[k * axis + l];
+      }
+    }
+    for (int k = 0; k < d.functions; ++k) {
+      Real* out = this->columns(row) + k * axis;
+      const Pack<Real, 4> own{{p[k], p[pitch + k], p[2 * pitch + k], p[3 * pitch + k]}};
+      DPTAB_SIMD
+      for (int l = 0; l < axis; ++l) {
+        out[l] = own[0] * q[l] + own[1] * q[pitch + l] + own[2] * q[2 * pitch + l] +
+                 own[3] * q[3 * pitch + l];
+      }
+    }
+  }
+
+  void sum_part(Index row, int part, Real* p, int pitch) const {
+    const Slots<Real> slots(d, this->chunk, row, part);
     const int stride = d.table.stride;
-    const Slots<Real> slots(d, chunk, row);
-    Real* p = moments(row);
-    std::fill_n(p, 4 * width, 0);
+    const int width = padded_functions(part);
+    Real sums[4][max_tabulated_channels + 8];
+    for (Real* sum : sums) std::fill_n(sum, width, 0);
     for (int j = 0; j < slots.count; ++j) {
       const Slot slot = slots[j];
       const auto at = slots.locate(slot.r[0], slot.first_row);
@@ -40,44 +65,49 @@ struct AxisOnHost {
       for (int k = 0; k < width; ++k) {
         Real value = dptab::detail::channel_of(table, stride, k).value(at.offset);
         if constexpr (Gated) value *= 1 + sw * gate[k];
-        for (int c = 0; c < 4; ++c) p[c * width + k] += r[c] * value;
+        for (int c = 0; c < 4; ++c) sums[c][k] += r[c] * value;
       }
     }
-
-    const int axis = d.axis;
-    for (int k = 0; k < d.functions; ++k) {
-      Real* out = columns(row) + k * axis;
-      const Pack<Real, 4> own{{p[k], p[width + k], p[2 * width + k], p[3 * width + k]}};
-      DPTAB_SIMD
-      for (int l = 0; l < axis; ++l) {
-        out[l] = own[0] * p[l] + own[1] * p[width + l] + own[2] * p[2 * width + l] +
-                 own[3] * p[3 * width + l];
-      }
+    for (int c = 0; c < 4; ++c) {
+      std::copy_n(sums[c], d.first_function[part + 1] - d.first_function[part], p + c * pitch);
     }
   }
 
+  using ByMoments = Real[4][max_tabulated_channels + 8];
+
   void backward(Index row, bool add) const {
-    const int width = d.table.width;
-    const int stride = d.table.stride;
+    const int pitch = this->moment_count();
     const int axis = d.axis;
-    const Real* p = moments(row);
-    Real by_p[4 * max_tabulated_channels];
-    std::fill_n(by_p, 4 * width, 0);
-    for (int k = 0; k < d.functions; ++k) {
-      const Real* by_feature = columns(row) + k * axis;
-      for (int c = 0; c < 4; ++c) {
-        const Real own = p[c * width + k];
+    const Real* p = this->kept_moments(row);
+    const Real* by_features = this->columns(row);
+    const Real* shares = this->axis_channels(row);
+    ByMoments by_p;
+    for (int c = 0; c < 4; ++c) {
+      Real by_q[max_tabulated_channels];
+      std::fill_n(by_q, axis, 0);
+      for (int k = 0; k < d.functions; ++k) {
+        const Real own = p[c * pitch + k];
+        DPTAB_SIMD
+        for (int l = 0; l < axis; ++l) by_q[l] += by_features[k * axis + l] * own;
+      }
+      const Real* q = p + c * pitch + d.functions;
+      for (int k = 0; k < d.functions; ++k) {
         Real sum = 0;
         DPTAB_SIMD_SUM(sum)
-        for (int l = 0; l < axis; ++l) {
-          sum += by_feature[l] * p[c * width + l];
-          by_p[c * width + l] += by_feature[l] * own;
-        }
-        by_p[c * width + k] += sum;
+        for (int l = 0; l < axis; ++l)
+          sum += by_features[k * axis + l] * q[l] + shares[k * axis + l] * by_q[l];
+        by_p[c][k] = sum;
       }
+      std::fill_n(by_p[c] + d.functions, 8, 0);
     }
+    for (int part = 0; part < d.parts; ++part) differentiate_part(row, part, by_p, add);
+  }
 
-    const Slots<Real> slots(d, chunk, row);
+  void differentiate_part(Index row, int part, const ByMoments& by_p, bool add) const {
+    const Slots<Real> slots(d, this->chunk, row, part);
+    const int stride = d.table.stride;
+    const int first = d.first_function[part];
+    const int width = padded_functions(part);
     for (int j = 0; j < slots.neighbours; ++j) {
       const Slot slot = slots[j];
       const auto at = slots.locate(slot.r[0], slot.first_row);
@@ -93,18 +123,23 @@ struct AxisOnHost {
       Real by_sw = 0;
       DPTAB_SIMD_SUM(by_0, by_1, by_2, by_3, by_sw)
       for (int k = 0; k < width; ++k) {
-        auto g = dptab::detail::channel_of(table, stride, k).value_and_slope(at.offset, square);
-        const Real by_g = r[0] * by_p[k] + r[1] * by_p[width + k] + r[2] * by_p[2 * width + k] +
-                          r[3] * by_p[3 * width + k];
+        const auto g =
+            dptab::detail::channel_of(table, stride, k).value_and_slope(at.offset, square);
+        const Real w0 = by_p[0][first + k];
+        const Real w1 = by_p[1][first + k];
+        const Real w2 = by_p[2][first + k];
+        const Real w3 = by_p[3][first + k];
+        const Real by_g = r[0] * w0 + r[1] * w1 + r[2] * w2 + r[3] * w3;
+        Real factor = 1;
         if constexpr (Gated) {
           by_sw += by_g * g.value * gate[k];
-          g.value *= 1 + sw * gate[k];
-          g.slope *= 1 + sw * gate[k];
+          factor += sw * gate[k];
         }
-        by_0 += g.value * by_p[k] + g.slope * by_g;
-        by_1 += g.value * by_p[width + k];
-        by_2 += g.value * by_p[2 * width + k];
-        by_3 += g.value * by_p[3 * width + k];
+        const Real value = factor * g.value;
+        by_0 += value * w0 + factor * g.slope * by_g;
+        by_1 += value * w1;
+        by_2 += value * w2;
+        by_3 += value * w3;
       }
       slots.write_gradient(j, {{by_0, by_1, by_2, by_3}}, by_sw, add);
     }

@@ -1,8 +1,6 @@
 #pragma once
 
 // se_e2_a and se_atten_v2 from positions to the fitting input and back, with a wave for each atom.
-// The moments P[c, k] are the sums over the slots of R[c] times function k, and the features are
-// D[k, l] = P[:, k] · P[:, l] for l below the axis.
 
 #include "descriptor/team/row_pack.hpp"
 #include "potential/kernels/slots.hpp"
@@ -31,7 +29,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real spread_sum(const Team& team, const Pack<Real, 4
 
 /// A group of lanes takes a slot, with a pack of each of a pass's slices in every lane.
 template <class Real, bool Gated>
-struct AxisTiles {
+struct AxisTiles : AxisArrays<Real> {
+  using AxisArrays<Real>::d;
   static constexpr int n = pack_size<Real>;
   static constexpr int lanes = axis_slice / n;
   static constexpr int slices = 3;
@@ -42,13 +41,10 @@ struct AxisTiles {
     int first;
   };
 
-  TabulatedDescriptor<Real> d;
-  Chunk chunk;
-  Features<Real> features;
   ScratchSlot<Place> places;
   ScratchSlot<Pack<Real, 4>> rows;
   ScratchSlot<Gate> gates;
-  ScratchSlot<Real> moments;  ///< per wave: (width, 4)
+  ScratchSlot<Real> moments;  ///< per wave: P and Q, as (moment_count, 4)
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void stage(const Team& team, const Slots<Real>& slots, int j,
@@ -74,19 +70,47 @@ struct AxisTiles {
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> moment(const Team& team, const ScratchSlot<Real>& slot,
                                                    int k) const {
     const ScratchSlot<Pack<Real, 4>> whole{slot.offset, slot.count / 4};
-    return team.scratch(whole).load(team.wave() * d.table.width + k);
+    return team.scratch(whole).load(team.wave() * this->moment_count() + k);
   }
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION int moment_at(const Team& team, int k, int c) const {
-    return (team.wave() * d.table.width + k) * 4 + c;
+    return (team.wave() * this->moment_count() + k) * 4 + c;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real* kept_moments(Index row) const {
-    return features.moments + (row * features.moments_per_row + d.first_moment) * 4;
+  /// Sets `count` moments of `to`, from `first` on, each to the sum of `add_term(sum, moment, i)`
+  /// over `terms` values of i. Four lanes share a moment.
+  template <class Team, class AddTerm>
+  KOKKOS_FORCEINLINE_FUNCTION void combine(const Team& team, const ScratchSlot<Real>& to, int first,
+                                           int count, int terms, const AddTerm& add_term,
+                                           CallSite site = CallSite::here()) const {
+    for (int begin = 0; begin < count; begin += Team::wave_size / 4) {
+      const int k = begin + team.lane() / 4;
+      Pack<Real, 4> sum{};
+      for (int i = team.lane() % 4; i < terms; i += 4) add_term(sum, smaller(k, count - 1), i);
+      const Real mine = spread_sum(team, sum, 1, 4);
+      if (k < count)
+        team.scratch(to).store(moment_at(team, first + k, team.lane() % 4), mine, site);
+    }
+    team.wave_sync(site);
   }
-  KOKKOS_FORCEINLINE_FUNCTION Real* columns(Index row) const {
-    return features.values + row * features.columns + d.first_column;
+
+  /// The functions from `first` up to `end` of the table, which are moments from `offset + first`
+  /// on.
+  struct Pass {
+    int first;
+    int end;
+    int offset;
+  };
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_pass(Index row, const Body& body) const {
+    for (int part = 0; part < d.parts; ++part) {
+      const Slots<Real> slots(d, this->chunk, row, part);
+      const int offset = d.first_function[part];
+      Pass pass{0, d.first_function[part + 1] - offset, offset};
+      for (; pass.first < pass.end; pass.first += slices * axis_slice) body(slots, pass);
+    }
   }
 };
 
@@ -100,6 +124,7 @@ struct AxisForward : AxisTiles<Real, Gated> {
   using Base::lanes;
   using Base::n;
   using Base::slices;
+  using Pass = typename Base::Pass;
   static constexpr int max_team_size = 256;
   static constexpr int min_teams_per_unit = 2;
 
@@ -107,17 +132,21 @@ struct AxisForward : AxisTiles<Real, Gated> {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index row = item_of_wave(team);
     if (row >= this->chunk.rows) return;
-    const Slots<Real> slots(d, this->chunk, row);
-    for (int first = 0; first < d.table.width; first += slices * axis_slice)
-      sum_pass(team, slots, first);
+    this->each_pass(
+        row, [&](const Slots<Real>& slots, const Pass& pass) { sum_pass(team, slots, pass); });
     team.wave_sync();
+    const Real* shares = this->axis_channels(row);
+    this->combine(team, this->moments, d.functions, d.axis, d.functions,
+                  [&](Pack<Real, 4>& sum, int l, int k) {
+                    add_scaled(sum, this->moment(team, this->moments, k), shares[k * d.axis + l]);
+                  });
 
-    for (int i = team.lane(); i < 4 * d.functions; i += Team::wave_size) {
+    for (int i = team.lane(); i < 4 * this->moment_count(); i += Team::wave_size) {
       this->kept_moments(row)[i] = team.scratch(this->moments).load(this->moment_at(team, 0, i));
     }
     Real* columns = this->columns(row);
     for (int l = team.lane() % axis_lanes; l < d.axis; l += axis_lanes) {
-      const Pack<Real, 4> axis = this->moment(team, this->moments, l);
+      const Pack<Real, 4> axis = this->moment(team, this->moments, d.functions + l);
       for (int k = team.lane() / axis_lanes; k < d.functions; k += Team::wave_size / axis_lanes) {
         columns[k * d.axis + l] = dot(this->moment(team, this->moments, k), axis);
       }
@@ -126,9 +155,9 @@ struct AxisForward : AxisTiles<Real, Gated> {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void sum_pass(const Team& team, const Slots<Real>& slots,
-                                            int first) const {
+                                            const Pass& pass) const {
     constexpr int wave_size = Team::wave_size;
-    const int channel = first + team.lane() % lanes * n;
+    const int channel = pass.first + team.lane() % lanes * n;
     Pack<Real, 4> sums[slices][n] = {};
     for (int begin = 0; begin < slots.count; begin += wave_size) {
       const int count = smaller(wave_size, slots.count - begin);
@@ -141,7 +170,7 @@ struct AxisForward : AxisTiles<Real, Gated> {
         const Pack<Real, 4> r = team.scratch(this->rows).load(at);
         DPTAB_UNROLL
         for (int s = 0; s < slices; ++s) {
-          if (s > 0 && first + s * axis_slice >= d.table.width) break;
+          if (s > 0 && pass.first + s * axis_slice >= pass.end) break;
           RowPack<Real, n> table;
           table.load(team, d.table, place.row, channel + s * axis_slice);
           Pack<Real, n> values;
@@ -162,15 +191,14 @@ struct AxisForward : AxisTiles<Real, Gated> {
 
     DPTAB_UNROLL
     for (int s = 0; s < slices; ++s) {
-      if (first + s * axis_slice >= d.table.width) break;
+      if (pass.first + s * axis_slice >= pass.end) break;
       DPTAB_UNROLL
       for (int i = 0; i < n; ++i) {
         const Real sum = spread_sum(team, sums[s][i], lanes, wave_size);
         const int c = team.lane() / lanes;
-        if (c < 4) {
-          team.scratch(this->moments)
-              .store(this->moment_at(team, channel + s * axis_slice + i, c), sum);
-        }
+        const int k = channel + s * axis_slice + i;
+        if (c < 4 && k < pass.end)
+          team.scratch(this->moments).store(this->moment_at(team, pass.offset + k, c), sum);
       }
     }
   }
@@ -183,10 +211,11 @@ struct AxisBackward : AxisTiles<Real, Gated> {
   using Base::lanes;
   using Base::n;
   using Base::slices;
+  using Pass = typename Base::Pass;
   static constexpr int max_team_size = 256;
   static constexpr int min_teams_per_unit = Gated ? 1 : 2;
 
-  ScratchSlot<Real> by_moments;  ///< dE/dP, laid out as `moments`
+  ScratchSlot<Real> by_moments;  ///< dE/dP and dE/dQ, laid out as `moments`
   ScratchSlot<Real> by_rows;     ///< per thread: dE/dR and dE/dsw
   bool add;
 
@@ -196,56 +225,37 @@ struct AxisBackward : AxisTiles<Real, Gated> {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index row = item_of_wave(team);
     if (row >= this->chunk.rows) return;
-    const Slots<Real> slots(d, this->chunk, row);
-    for (int i = team.lane(); i < 4 * d.functions; i += Team::wave_size) {
+    for (int i = team.lane(); i < 4 * this->moment_count(); i += Team::wave_size) {
       team.scratch(this->moments).store(this->moment_at(team, 0, i), this->kept_moments(row)[i]);
     }
     team.wave_sync();
-    differentiate_features(team, this->columns(row));
-    for (int first = 0; first < d.table.width; first += slices * axis_slice) {
-      gradient_pass(team, slots, first);
-    }
-  }
-
-  /// dE/dP[:, k] has a term from row k of dE/dD and, on the axis, one from column k.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void differentiate_features(const Team& team,
-                                                          const Real* by_features) const {
-    constexpr int groups = Team::wave_size / 4;
-    const auto result = team.scratch(by_moments);
-    const int c = team.lane() % 4;
-    for (int k = team.lane() / 4; k < d.table.width; k += groups) {
-      Pack<Real, 4> sum{};
-      for (int l = c; l < d.axis && k < d.functions; l += 4) {
-        add_scaled(sum, this->moment(team, this->moments, l), by_features[k * d.axis + l]);
-      }
-      result.store(this->moment_at(team, k, c), spread_sum(team, sum, 1, 4));
-    }
-    team.wave_sync();
-    for (int first = 0; first < d.axis; first += groups) {
-      const int l = first + team.lane() / 4;
-      Pack<Real, 4> sum{};
-      for (int k = c; k < d.functions && l < d.axis; k += 4) {
-        add_scaled(sum, this->moment(team, this->moments, k), by_features[k * d.axis + l]);
-      }
-      const Real mine = spread_sum(team, sum, 1, 4);
-      const int at = this->moment_at(team, l, c);
-      if (l < d.axis) result.store(at, result.load(at) + mine);
-    }
-    team.wave_sync();
+    const Real* by_features = this->columns(row);
+    const Real* shares = this->axis_channels(row);
+    this->combine(
+        team, by_moments, d.functions, d.axis, d.functions, [&](Pack<Real, 4>& sum, int l, int k) {
+          add_scaled(sum, this->moment(team, this->moments, k), by_features[k * d.axis + l]);
+        });
+    this->combine(team, by_moments, 0, d.functions, d.axis, [&](Pack<Real, 4>& sum, int k, int l) {
+      add_scaled(sum, this->moment(team, this->moments, d.functions + l),
+                 by_features[k * d.axis + l]);
+      add_scaled(sum, this->moment(team, by_moments, d.functions + l), shares[k * d.axis + l]);
+    });
+    this->each_pass(
+        row, [&](const Slots<Real>& slots, const Pass& pass) { gradient_pass(team, slots, pass); });
   }
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void gradient_pass(const Team& team, const Slots<Real>& slots,
-                                                 int first) const {
+                                                 const Pass& pass) const {
     constexpr int wave_size = Team::wave_size;
     const int position = team.lane() % lanes;
-    const int channel = first + position * n;
+    const int channel = pass.first + position * n;
     Pack<Real, 4> weights[slices][n];
     DPTAB_UNROLL
     for (int i = 0; i < slices * n; ++i) {
-      const int k = smaller(channel + i / n * axis_slice + i % n, d.table.width - 1);
-      weights[i / n][i % n] = this->moment(team, by_moments, k);
+      // The table is zero beyond the end, so any finite weight will do there.
+      const int k = smaller(channel + i / n * axis_slice + i % n, pass.end - 1);
+      weights[i / n][i % n] = this->moment(team, by_moments, pass.offset + k);
     }
 
     const auto results = team.scratch(by_rows);
@@ -263,7 +273,7 @@ struct AxisBackward : AxisTiles<Real, Gated> {
         [[maybe_unused]] Pack<Real, 4> by_gate{};
         DPTAB_UNROLL
         for (int s = 0; s < slices; ++s) {
-          if (s > 0 && first + s * axis_slice >= d.table.width) break;
+          if (s > 0 && pass.first + s * axis_slice >= pass.end) break;
           RowPack<Real, n> table;
           table.load(team, d.table, place.row, channel + s * axis_slice);
           DPTAB_UNROLL
@@ -294,7 +304,7 @@ struct AxisBackward : AxisTiles<Real, Gated> {
         const Pack<Real, 4> by_r{
             {results.load(at), results.load(at + 1), results.load(at + 2), results.load(at + 3)}};
         slots.write_gradient(begin + team.lane(), by_r, Gated ? results.load(at + 4) : 0,
-                             add || first > 0);
+                             add || pass.first > 0);
       }
     }
   }

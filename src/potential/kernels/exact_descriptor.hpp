@@ -70,7 +70,7 @@ class ExactAtom {
     } else {
       differentiate_slots();
     }
-    each(chunk_.counts_of(row_)[0], [&](int j) {
+    each(chunk_.count(row_), [&](int j) {
       const Neighbour other = chunk_.neighbours_of(row_)[j];
       const int slot = slot_of(other);
       const bool counts = slot >= 0 && d_.excluded[type_ * types_ + other.type] == 0;
@@ -123,7 +123,7 @@ class ExactAtom {
 
   KOKKOS_FORCEINLINE_FUNCTION void fill_rows() const {
     each(d_.slots, [&](int slot) { set_slot(slot, 0, nullptr, false); });
-    each(chunk_.counts_of(row_)[0], [&](int j) {
+    each(chunk_.count(row_), [&](int j) {
       const Neighbour other = chunk_.neighbours_of(row_)[j];
       if (slot_of(other) < 0) return;
       const Geometry geometry(d_.cutoff, other.d[0], other.d[1], other.d[2]);

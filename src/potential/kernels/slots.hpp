@@ -14,28 +14,35 @@ struct Slot {
   int first_row;  ///< of its table
 };
 
-/// A centre's slots: its neighbours, and then one for all the padding of each block.
+/// The slots of one part of a descriptor: its neighbours, and then one for all the padding of each
+/// of its blocks.
 template <class Real>
 class Slots {
  public:
   KOKKOS_FORCEINLINE_FUNCTION Slots(const TabulatedDescriptor<Real>& d, const Chunk& chunk,
-                                    Index row)
-      : neighbours(chunk.counts_of(row)[0]),
-        count(neighbours + chunk.blocks),
-        first_pair(chunk.type(row) * d.types),
+                                    Index row, int part = 0)
+      : first_pair(chunk.type(row) * d.types),
         d_(d),
         chunk_(chunk),
-        row_(row) {}
+        row_(row),
+        first_block_(part),
+        first_(chunk.starts_of(row)[part]) {
+    const int blocks = d.parts > 1 ? 1 : chunk.blocks;
+    neighbours = chunk.starts_of(row)[part + blocks] - first_;
+    count = neighbours + blocks;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Slot operator[](int j) const {
     const bool real = j < neighbours;
-    const Neighbour other = real ? chunk_.neighbours_of(row_)[j] : Neighbour{{1, 0, 0}, 0, 0, 0};
-    const int type = real ? other.type : j - neighbours;
+    const Neighbour other =
+        real ? chunk_.neighbours_of(row_)[first_ + j] : Neighbour{{1, 0, 0}, 0, 0, 0};
+    const int type = real ? other.type : first_block_ + j - neighbours;
     const PairConstants& pair = d_.pairs[first_pair + type];
     const Geometry geometry(d_.cutoff, other.d[0], other.d[1], other.d[2]);
     // A member of a hybrid may have fewer slots than the chunk.
+    const std::int32_t* starts = chunk_.starts_of(row_);
     const int slots = real ? other.position < pair.sel
-                           : pair.sel - smaller(pair.sel, chunk_.counts_of(row_)[1 + type]);
+                           : pair.sel - smaller(pair.sel, starts[type + 1] - starts[type]);
     const bool muted = real && pair.excluded;
     Slot slot{{}, slots * pair.weight, real && !muted ? geometry.sw : 0, type, pair.first_row};
     DPTAB_UNROLL
@@ -54,14 +61,14 @@ class Slots {
   /// Turns the derivatives by neighbour j's row and switch, for a weight of 1, into dE/dd.
   KOKKOS_FORCEINLINE_FUNCTION void write_gradient(int j, const Pack<Real, 4>& by_r, Real by_sw,
                                                   bool add) const {
-    const Neighbour other = chunk_.neighbours_of(row_)[j];
+    const Neighbour other = chunk_.neighbours_of(row_)[first_ + j];
     const PairConstants& pair = d_.pairs[first_pair + other.type];
     const double weight = other.position < pair.sel && !pair.excluded ? pair.weight : 0;
     double by_raw[4];
     DPTAB_UNROLL
     for (int c = 0; c < 4; ++c) by_raw[c] = weight * pair.inv_std[c] * by_r[c];
     Geometry(d_.cutoff, other.d[0], other.d[1], other.d[2])
-        .chain(by_raw, weight * by_sw, add, chunk_.gradient(row_, j));
+        .chain(by_raw, weight * by_sw, add, chunk_.gradient(row_, first_ + j));
   }
 
   int neighbours;
@@ -72,6 +79,30 @@ class Slots {
   const TabulatedDescriptor<Real>& d_;
   const Chunk& chunk_;
   Index row_;
+  int first_block_;
+  int first_;
+};
+
+/// What the kernels of se_e2_a and se_atten_v2 work on. The moments P[:, k] are the sums over the
+/// slots of R times function k, Q[:, l] are those of the first channels, and the features are D[k,
+/// l] = P[:, k] · Q[:, l].
+template <class Real>
+struct AxisArrays {
+  TabulatedDescriptor<Real> d;
+  Chunk chunk;
+  Features<Real> features;
+
+  /// P, then Q.
+  KOKKOS_FORCEINLINE_FUNCTION int moment_count() const { return d.functions + d.axis; }
+  KOKKOS_FORCEINLINE_FUNCTION Real* kept_moments(Index row) const {
+    return features.moments + (row * features.moments_per_row + d.first_moment) * 4;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Real* columns(Index row) const {
+    return features.values + row * features.columns + d.first_column;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION const Real* axis_channels(Index row) const {
+    return d.axis_channels + chunk.type(row) * d.axis_channels_stride;
+  }
 };
 
 template <class Real>

@@ -1,0 +1,166 @@
+// Replaces the channels of a descriptor's tables with the fewest functions that stand for them.
+
+#include <algorithm>
+#include <dptab/table/grid.hpp>
+
+#include "core/integer_math.hpp"
+#include "potential/plan.hpp"
+#include "potential/shapes.hpp"
+#include "table/quintic.hpp"
+
+namespace dptab::potential::detail {
+namespace {
+
+using dptab::detail::Basis;
+using dptab::detail::Quintic;
+using Samples = std::vector<double>;
+
+constexpr int terms = TableData::coefficients_per_channel;
+/// Keeps the rows of the fitting input aligned for the matrix products.
+constexpr int multiple = 4;
+
+/// The values and the slopes, in turns, at the ends of the rows; also in between if they are few.
+std::vector<double> samples_of(const TableData& table) {
+  std::vector<double> samples;
+  const dptab::detail::Grid grid = dptab::detail::make_grid(table);
+  const Index width = table.width();
+  for (int row = 0; row < table.rows(); ++row) {
+    const bool fine = row >= grid.fine.first_row && row < grid.right.first_row;
+    const double step = fine ? grid.fine.step : grid.right.step;
+    for (const double offset : {0.0, step / 2, step}) {
+      if (offset == step ? row + 1 < table.rows() : offset > 0 && table.rows() > 2 * width) continue;
+      const std::size_t first = samples.size();
+      samples.resize(first + 2 * width);
+      for (Index m = 0; m < width; ++m) {
+        Quintic<double> quintic{};
+        std::copy_n(&table.coefficients()[(row * width + m) * terms], terms, quintic.a);
+        const auto [value, slope] = quintic.value_and_slope(offset);
+        samples[first + m] = value;
+        samples[first + width + m] = slope;
+      }
+    }
+  }
+  return samples;
+}
+
+/// Raises `errors`, of values and of slopes, to those that `basis` makes in `samples`.
+void measure(const Basis& basis, const std::vector<double>& samples,
+             std::array<double, 2>& errors) {
+  std::vector<double> coordinates(basis.size());
+  std::vector<double> restored(basis.width);
+  for (std::size_t sample = 0; sample < samples.size() / basis.width; ++sample) {
+    const double* given = &samples[sample * basis.width];
+    basis.project(given, coordinates.data());
+    basis.restore(coordinates.data(), restored.data());
+    for (int m = 0; m < basis.width; ++m) {
+      errors[sample % 2] = std::max(errors[sample % 2], std::abs(restored[m] - given[m]));
+    }
+  }
+}
+
+TableData project(const TableData& table, const Basis& basis, int padded_width) {
+  std::vector<double> coefficients(table.rows() * padded_width * terms);
+  std::vector<double> channels(basis.width);
+  std::vector<double> coordinates(basis.size());
+  for (Index row = 0; row < table.rows(); ++row) {
+    for (int term = 0; term < terms; ++term) {
+      for (int m = 0; m < basis.width; ++m) {
+        channels[m] = table.coefficients()[(row * basis.width + m) * terms + term];
+      }
+      basis.project(channels.data(), coordinates.data());
+      for (int k = 0; k < basis.size(); ++k) {
+        coefficients[(row * padded_width + k) * terms + term] = coordinates[k];
+      }
+    }
+  }
+  return {table.zones(), table.info(), padded_width, std::move(coefficients)};
+}
+
+/// A gate acts on each channel, and a skip in the first fitting layer passes each one on.
+bool needs_the_channels(const Model& model, const Descriptor& d) {
+  const std::vector<Network>& nets = model.fitting.nets;
+  return !is_typed(d) || std::any_of(nets.begin(), nets.end(), [](const Network& net) {
+    return !net.layers.empty() && skip_copies(net.layers[0]) > 0;
+  });
+}
+
+/// A neighbour then costs only the functions of its own network, but the fitting input holds those
+/// of all blocks. Returns a basis for each table, or none if that does not pay.
+std::vector<Basis> split_into_parts(const Model& model, const Descriptor& d, double tolerance,
+                                    const std::vector<Samples>& samples, DescriptorTables& result) {
+  const int types = model.types();
+  const int width = channels(d);
+  const bool by_centre = !d.type_one_side;
+  if (d.kind != DescriptorKind::se_e2_a || (by_centre && model.fitting.nets.size() < d.sel.size()))
+    return {};
+  const auto table_of = [&](int t, int u) {
+    return result.table_of[network_index(d, types, t, u)];
+  };
+  const int centres = by_centre ? types : 1;
+  std::vector<Basis> bases(samples.size());
+  std::vector<int> first{0};
+  for (int u = 0; u < types; ++u) {
+    int widest = 0;
+    for (int t = 0; t < centres; ++t) {
+      bases[table_of(t, u)] =
+          dptab::detail::find_basis(samples[table_of(t, u)], width, tolerance, multiple);
+      widest = std::max(widest, bases[table_of(t, u)].size());
+    }
+    first.push_back(first.back() + widest);
+    if (widest == width || first.back() + widest > std::min(2 * width, max_tabulated_channels))
+      return {};
+  }
+
+  result.first_function = first;
+  for (int t = 0; t < centres; ++t) {
+    Basis all{width, {}};
+    for (int u = 0; u < types; ++u) {
+      const Samples& own = bases[table_of(t, u)].vectors;
+      all.vectors.insert(all.vectors.end(), own.begin(), own.end());
+      all.vectors.resize(static_cast<std::size_t>(first[u + 1]) * width);
+    }
+    result.functions.push_back(std::move(all));
+  }
+  return bases;
+}
+
+Basis shared_basis(const std::vector<Samples>& samples, int width, double tolerance) {
+  // Many networks span all channels, and the search would only take long to find that.
+  constexpr std::size_t most_networks = 9;
+  if (samples.size() > most_networks) return Basis::identity(width);
+  Samples all;
+  for (const Samples& more : samples) all.insert(all.end(), more.begin(), more.end());
+  const Basis found = dptab::detail::find_basis(all, width, tolerance, multiple);
+  return found.size() < width ? found : Basis::identity(width);
+}
+
+}  // namespace
+
+void reduce(const Model& model, const Descriptor& d, double tolerance, DescriptorTables& result) {
+  const int width = channels(d);
+  const bool reducible = !needs_the_channels(model, d);
+  std::vector<Samples> samples;
+  for (const TableData& table : result.tables) samples.push_back(samples_of(table));
+  std::vector<Basis> bases;
+  if (reducible && !std::getenv("DPTAB_JOINT"))
+    bases = split_into_parts(model, d, tolerance, samples, result);
+  if (bases.empty()) {
+    bases = {reducible ? shared_basis(samples, width, tolerance) : Basis::identity(width)};
+    result.functions = bases;
+    result.first_function = {0, bases[0].size()};
+  }
+
+  int widest = 0;
+  for (const Basis& basis : bases) widest = std::max(widest, basis.size());
+  const int padded = dptab::detail::round_up(widest, has_axis(d) ? axis_slice : sum_slice);
+  std::array<double, 2> errors{};
+  for (std::size_t i = 0; i < result.tables.size(); ++i) {
+    const Basis& basis = bases[i % bases.size()];
+    if (basis.size() < width) measure(basis, samples[i], errors);
+    result.tables[i] = project(result.tables[i], basis, padded);
+  }
+  result.report.value_error += errors[0];
+  result.report.slope_error += errors[1];
+}
+
+}  // namespace dptab::potential::detail

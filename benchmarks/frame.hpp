@@ -12,8 +12,14 @@ namespace dptab::benchmark {
 
 struct Settings {
   bool on_gpu = false;
-  std::string cases;   ///< the path of water_kernel_input.h5, or empty
-  std::string peer;    ///< the path of DeePMD-kit's libdeepmd.so, or empty
+  std::string cases;        ///< the path of water_kernel_input.h5, or empty
+  std::string peer;         ///< the path of DeePMD-kit's libdeepmd.so, or empty
+  std::string model;        ///< the path of a .dp file, or empty
+  std::string frames;       ///< the path of a file with the system to repeat
+  std::string frame;        ///< its name there; empty for the first
+  std::string model_peer;   ///< the command that runs deepmd_model.py, or empty
+  std::vector<int> copies;  ///< along each axis, in place of the usual sizes
+  long chunk_atoms = 0;
   std::string filter;  ///< a regular expression for the rows' names
   bool small = false;  ///< small and odd shapes in place of the large ones
   int repeats = 21;
@@ -61,5 +67,6 @@ class Frame {
 
 void run_descriptors(Frame& frame);
 void run_blocks(Frame& frame);
+void run_model(Frame& frame);
 
 }  // namespace dptab::benchmark

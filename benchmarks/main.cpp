@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
     benchmark::Frame frame(settings);
     benchmark::run_descriptors(frame);
     benchmark::run_blocks(frame);
+    benchmark::run_model(frame);
   } catch (const std::exception& error) {
     std::cerr << "dptab_benchmark: " << error.what() << '\n';
     return 1;

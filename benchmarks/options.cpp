@@ -12,6 +12,18 @@ std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& 
   app.add_option("--cases", settings.cases, "Descriptor inputs, laid out as water_kernel_input.h5")
       ->check(CLI::ExistingFile);
   app.add_option("--peer", settings.peer, "DeePMD-kit's libdeepmd.so")->check(CLI::ExistingFile);
+  CLI::Option* model = app.add_option("--model", settings.model, "A .dp file, for the water rows")
+                           ->check(CLI::ExistingFile);
+  model->needs(app.add_option("--frames", settings.frames, "A file with a periodic system for it")
+                   ->check(CLI::ExistingFile));
+  app.add_option("--frame", settings.frame,
+                 "The system's group in that file; by default the first");
+  app.add_option("--model-peer", settings.model_peer, "The command that runs deepmd_model.py");
+  app.add_option("--copies", settings.copies,
+                 "Copies of the system along each axis, in place of 1, 4 and 8")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--chunk", settings.chunk_atoms,
+                 "The most atoms that the evaluator takes at once");
   app.add_option("--where", where, "The GPU, or one CPU thread")
       ->check(has_gpu ? CLI::IsMember({"gpu", "cpu"}) : CLI::IsMember({"cpu"}))
       ->capture_default_str();

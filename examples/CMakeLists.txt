@@ -11,6 +11,9 @@ dptab_add_example(01_check_gradients
   LIBRARIES dptab::io ARGUMENTS ${PROJECT_SOURCE_DIR}/data/se_a.h5 n8)
 dptab_add_example(02_time_step_loop)
 
+dptab_add_example(08_water_dynamics LIBRARIES dptab::io
+  ARGUMENTS ${PROJECT_SOURCE_DIR}/data/water_small.dp ${PROJECT_SOURCE_DIR}/data/water.xyz)
+
 foreach(name 03_scan 04_normalize 05_softmax 06_group_quantize 07_route)
   dptab_add_example(${name})
   # The work happens in the library, and optimising Kokkos' headers would double the build.

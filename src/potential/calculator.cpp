@@ -2,7 +2,7 @@
 #include <cctype>
 
 #include "core/instantiate.hpp"
-#include "potential/host_evaluator.hpp"
+#include "potential/host_evaluator_on.hpp"
 
 namespace dptab::potential {
 namespace {

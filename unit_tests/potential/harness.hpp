@@ -1,0 +1,55 @@
+#pragma once
+
+// The evaluator on every space of the build, behind an interface that needs no Kokkos header.
+
+#include <gtest/gtest.h>
+
+#include <dptab/io/frames.hpp>
+#include <dptab/potential/calculator.hpp>
+#include <functional>
+
+#include "potential/host_evaluator.hpp"
+#include "support/errors.hpp"
+
+namespace dptab::test {
+
+using potential::Model;
+using potential::Potential;
+using potential::Results;
+using Evaluator = potential::detail::HostEvaluator;
+
+struct Backend {
+  std::string name;
+  std::function<std::unique_ptr<Evaluator>(const Potential&)> make;
+
+  /// The team checker is a thousand times slower than the others.
+  bool is_checker() const { return name.rfind("checker", 0) == 0; }
+};
+
+/// The first is a CPU space.
+std::vector<std::string> backend_names();
+Backend backend_named(const std::string& name);
+
+class OnEachSpace : public testing::TestWithParam<std::string> {
+ protected:
+  Backend backend = backend_named(GetParam());
+
+  Results evaluate(const Potential& potential, const io::Frame& frame) const;
+};
+
+#define DPTAB_ON_EACH_SPACE(suite)                                                     \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(::dptab::test::backend_names()), \
+                           [](const auto& about) { return about.param; })
+
+Results evaluate(Evaluator& evaluator, const io::Frame& frame);
+
+Potential exactly(const Model& model);
+
+/// The largest difference, relative where `expected` exceeds 1; infinite for a NaN.
+double worst(const std::vector<double>& found, const std::vector<double>& expected);
+std::vector<double> virial_of(const Results& results);
+
+/// Forces and virials within `tolerance`, and atomic energies within a tenth of it.
+void expect_close(const Results& found, const Results& expected, double tolerance);
+
+}  // namespace dptab::test

@@ -1,0 +1,128 @@
+#include "potential/samples.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace dptab::test {
+namespace {
+
+using potential::Activation;
+using potential::DescriptorKind;
+using potential::Network;
+
+class Source {
+ public:
+  explicit Source(unsigned seed) : engine_(seed) {}
+
+  std::vector<double> values(std::size_t count, double low, double high) {
+    std::vector<double> all(count);
+    for (double& value : all)
+      value = low + (high - low) * static_cast<double>(engine_()) / 4294967296.0;
+    return all;
+  }
+
+  Network network(int inputs, const std::vector<int>& widths, Activation activation) {
+    Network result;
+    for (const int outputs : widths) {
+      const double scale = 2 / std::sqrt(inputs + outputs);
+      result.layers.push_back({inputs, outputs, activation, true,
+                               values(static_cast<std::size_t>(inputs) * outputs, -scale, scale),
+                               values(outputs, -1, 1), values(outputs, 0.5, 1)});
+      inputs = outputs;
+    }
+    return result;
+  }
+
+ private:
+  std::mt19937 engine_;
+};
+
+}  // namespace
+
+potential::Model random_model(const Recipe& recipe) {
+  Source random(7);
+  const int types = static_cast<int>(recipe.sel.size());
+  const int slots = std::accumulate(recipe.sel.begin(), recipe.sel.end(), 0);
+  const int width = recipe.embedding.back();
+  potential::Descriptor d;
+  d.kind = recipe.kind;
+  d.rcut = recipe.rcut;
+  d.rcut_smth = 0.5;
+  d.sel = recipe.sel;
+  d.axis_neuron = recipe.axis;
+  d.type_one_side = recipe.type_one_side;
+  for (int i = 0; i < types * slots; ++i) {
+    const int centre = i / slots;
+    for (int c = 0; c < (d.kind == DescriptorKind::se_r ? 1 : 4); ++c) {
+      d.davg.push_back(c == 0 ? 0.05 + 0.01 * centre : 0);
+      d.dstd.push_back(c == 0 ? 0.18 : 0.11 + 0.01 * centre);
+    }
+  }
+  int networks = d.kind == DescriptorKind::se_e3 || !d.type_one_side ? types * types : types;
+  int inputs = width;
+  if (d.kind == DescriptorKind::se_e2_a || d.kind == DescriptorKind::se_atten_v2)
+    inputs *= recipe.axis;
+  if (d.kind == DescriptorKind::se_atten_v2) {
+    networks = 1;
+    d.sel = {slots};
+    d.type_embedding = random.network(types, {3}, Activation::none);
+    d.strip = random.network(d.type_one_side ? 3 : 6, recipe.embedding, Activation::tanh);
+    d.concat_output_tebd = true;
+    inputs += 3;
+  }
+  for (int i = 0; i < networks; ++i) {
+    d.embeddings.push_back(random.network(1, recipe.embedding, recipe.embedding_activation));
+  }
+
+  potential::Model model;
+  model.descriptors = {d};
+  model.out_bias = random.values(types, -1, 1);
+  potential::Fitting& fitting = model.fitting;
+  fitting.bias_atom_e = random.values(types, -1, 1);
+  fitting.fparam_avg = random.values(recipe.fparams, -1, 1);
+  fitting.fparam_inv_std = random.values(recipe.fparams, 1, 2);
+  fitting.aparam_avg = random.values(recipe.aparams, -1, 1);
+  fitting.aparam_inv_std = random.values(recipe.aparams, 1, 2);
+  inputs += recipe.fparams + recipe.aparams;
+  for (int type = 0; type < types; ++type) {
+    model.type_map.push_back("T" + std::to_string(type));
+    Network net = random.network(inputs, recipe.fitting, recipe.fitting_activation);
+    const int last = recipe.fitting.empty() ? inputs : recipe.fitting.back();
+    net.layers.push_back(
+        {last, 1, Activation::none, false, random.values(last, -1, 1), {0.25}, {}});
+    fitting.nets.push_back(net);
+  }
+  return model;
+}
+
+io::Frame random_frame(int atoms, unsigned seed) {
+  Source random(seed);
+  int side = 1;
+  while (side * side * side < atoms) ++side;
+  const double edge = std::cbrt(14.0 * atoms);
+  io::Frame frame;
+  frame.cell = {{edge, 0, 0, 0.2 * edge, edge, 0, -0.1 * edge, 0.15 * edge, edge},
+                {true, true, true}};
+  for (int i = 0; i < atoms; ++i) {
+    const std::vector<double> jitter = random.values(3, -0.2, 0.2);
+    const std::array<int, 3> place{i % side, i / side % side, i / side / side};
+    for (int a = 0; a < 3; ++a) {
+      double x = 0;
+      for (int b = 0; b < 3; ++b)
+        x += (place[b] + jitter[b]) / side * frame.cell.vectors[3 * b + a];
+      frame.positions.push_back(x);
+    }
+    frame.types.push_back(random.values(1, 0, 1)[0] < 0.5 ? 0 : 1);
+  }
+  return frame;
+}
+
+io::Frame open_frame(std::vector<std::int32_t> types, std::vector<double> positions) {
+  io::Frame frame;
+  frame.types = std::move(types);
+  frame.positions = std::move(positions);
+  return frame;
+}
+
+}  // namespace dptab::test

@@ -1,0 +1,31 @@
+#pragma once
+
+// Seeded random models and systems.
+
+#include <dptab/io/frames.hpp>
+#include <dptab/potential/model.hpp>
+
+namespace dptab::test {
+
+struct Recipe {
+  potential::DescriptorKind kind = potential::DescriptorKind::se_e2_a;
+  std::vector<int> sel{12, 14};  ///< its length is the number of types
+  double rcut = 4;
+  std::vector<int> embedding{4, 8};
+  int axis = 3;
+  bool type_one_side = true;
+  std::vector<int> fitting{10, 10};
+  potential::Activation embedding_activation = potential::Activation::tanh;
+  potential::Activation fitting_activation = potential::Activation::tanh;
+  int fparams = 0;
+  int aparams = 0;
+};
+
+potential::Model random_model(const Recipe& recipe = {});
+
+/// `atoms` of two types, at least 0.9 Å apart, in a skewed periodic cell with 14 Å^3 for each.
+io::Frame random_frame(int atoms, unsigned seed = 1);
+
+io::Frame open_frame(std::vector<std::int32_t> types, std::vector<double> positions);
+
+}  // namespace dptab::test

@@ -20,6 +20,7 @@ struct Settings {
   std::string model_peer;   ///< the command that runs deepmd_model.py, or empty
   std::vector<int> copies;  ///< along each axis, in place of the usual sizes
   long chunk_atoms = 0;
+  bool plain_launches = false;
   std::string filter;  ///< a regular expression for the rows' names
   bool small = false;  ///< small and odd shapes in place of the large ones
   int repeats = 21;

@@ -173,6 +173,7 @@ void run_model(Frame& frame) {
 
   options.exact = false;
   options.chunk_atoms = settings.chunk_atoms;
+  options.replay = !settings.plain_launches;
   std::map<Precision, potential::Potential> potentials;
   for (const Size& size : sizes) {
     options.precision = size.precision;

@@ -16,7 +16,7 @@ namespace potential = dptab::potential;
 using Space = Kokkos::DefaultExecutionSpace;
 using Vectors = Kokkos::View<double* [3], Kokkos::LayoutRight>;
 
-constexpr double time_step = 0.5;          // fs
+constexpr double time_step = 0.4;          // fs
 constexpr double mass_unit = 103.6427;     // eV fs^2 / Å^2 in a dalton
 constexpr double boltzmann = 8.617333e-5;  // eV / K
 constexpr int steps_per_list = 10;
@@ -98,7 +98,7 @@ std::vector<double> run(const potential::Model& model, const dptab::io::Frame& f
     Kokkos::deep_copy(potential_energy, energy);
     const double kinetic = atoms.kinetic_energy(space) / static_cast<double>(frame.atoms());
     totals.push_back(kinetic + potential_energy / static_cast<double>(frame.atoms()));
-    if (list % 40 == 39) {
+    if (list % 50 == 49) {
       std::printf("%5.2f ps  %5.1f K  %.6f eV per atom\n",
                   (list + 1) * steps_per_list * time_step / 1000, kinetic / (1.5 * boltzmann),
                   totals.back());
@@ -127,7 +127,8 @@ int main(int argc, char** argv) try {
   if (argc < 3) throw dptab::Error("usage: 08_water_dynamics MODEL.dp WATER.xyz [PICOSECONDS]");
   const potential::Model model = dptab::io::read_model(argv[1]);
   const double picoseconds = argc > 3 ? std::stod(argv[3]) : 2;
-  const int lists = std::max(2, static_cast<int>(1000 * picoseconds / time_step / steps_per_list));
+  const int lists =
+      std::max(2, static_cast<int>(std::lround(1000 * picoseconds / time_step / steps_per_list)));
   const double drift =
       1000 * drift_of(run(model, dptab::io::read_frame(argv[2], model.type_map), lists));
   std::printf("drift: %.4f meV per atom\n", drift);

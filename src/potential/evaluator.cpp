@@ -7,6 +7,7 @@
 #include "core/integer_math.hpp"
 #include "potential/cell_list.hpp"
 #include "potential/faults.hpp"
+#include "potential/replay.hpp"
 
 namespace dptab::potential {
 
@@ -69,6 +70,7 @@ struct Evaluator<Space>::State {
 
   detail::CellList<Space> cell_list;
   detail::GrowingScan<Space> scan;
+  detail::Replay<Space> replay;
   Buffer status, types, reference, sites, net, routes, terms, fixed, partials;
   Buffer neighbours, starts, gradients, close_rows, features, moments, layers, exact;
 
@@ -101,6 +103,7 @@ struct Evaluator<Space>::State {
     // Steps that are still running use the buffers that may now grow.
     stop_at_fault(space);
     prepared = false;
+    replay.forget();
     std::uint64_t* words_of_sums = fixed.template reserve<std::uint64_t>(26 * atoms);
     sums = {atoms,
             centres,
@@ -299,7 +302,7 @@ void Evaluator<Space>::compute(const Space& space, const Inputs<MemorySpace>& in
                                const Outputs<MemorySpace>& outputs) {
   const char* name = "dptab::potential::compute";
   const dptab::detail::Region region(name);
-  const State& s = *state_;
+  State& s = *state_;
   if (!s.prepared) fail(name, "prepare has not been called, or has failed");
   const Index atoms = s.sums.atoms;
   const Index centres = s.sums.centres;
@@ -324,7 +327,13 @@ void Evaluator<Space>::compute(const Space& space, const Inputs<MemorySpace>& in
                                  optional("virial", outputs.virial, {3, 3}),
                                  optional("atom_energy", outputs.atom_energy, {centres}),
                                  optional("atom_virial", outputs.atom_virial, {atoms, 9})};
-  s.step(space, inputs.positions.data(), extras, out);
+  const double* positions = inputs.positions.data();
+  const auto step = [&] { s.step(space, positions, extras, out); };
+  // With more than one chunk, the launches hide behind the kernels.
+  if (!s.options.replay || s.first_of_net.back() > s.chunk.rows) return step();
+  const detail::StepKey key{positions,  extras.fparam, extras.aparam,   out.energy,
+                            out.forces, out.virial,    out.atom_energy, out.atom_virial};
+  s.replay.run(space, key, step);
 }
 
 template <class Space>

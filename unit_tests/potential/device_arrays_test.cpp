@@ -100,16 +100,31 @@ TEST_F(DeviceArrays, steps_follow_their_arguments_from_call_to_call) {
   evaluator.prepare(space, types, positions, frame.cell, 1.0);
   const Rows other_positions("other", atoms, 3);
   const Rows other_forces("other", atoms, 3);
-  for (int step = 0; step < 12; ++step) {
+  for (int step = 0; step < 14; ++step) {
     const bool other = step / 4 == 1;
     frame.positions[step] += 0.05;
     fill(other ? other_positions : positions, frame.positions);
     outputs.forces = other ? other_forces : forces;
     evaluator.compute(space, {other ? other_positions : positions}, outputs);
     EXPECT_LE(worst(values_of(other ? other_forces : forces), expected().forces), 1e-10);
-    if (step == 10) evaluator.prepare(space, types, positions, frame.cell, 0.5);
+    if (step == 9) evaluator.prepare(space, types, positions, frame.cell, 0.5);
   }
   evaluator.check(space);
+}
+
+TEST_F(DeviceArrays, replayed_steps_give_the_bits_of_plain_launches) {
+  potential::Options options;
+  options.replay = false;
+  potential::Evaluator<Space> plain(space, Potential(potential.model(), options));
+  plain.prepare(space, types, positions, frame.cell);
+  plain.compute(space, {positions}, outputs);
+  const std::vector<double> first = values_of(forces);
+  evaluator.prepare(space, types, positions, frame.cell);
+  for (int step = 0; step < 4; ++step) {
+    Kokkos::deep_copy(forces, NAN);
+    evaluator.compute(space, {positions}, outputs);
+    EXPECT_EQ(values_of(forces), first);
+  }
 }
 
 TEST_F(DeviceArrays, wrong_arguments_throw_before_anything_runs) {

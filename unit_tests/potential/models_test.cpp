@@ -40,7 +40,7 @@ const std::map<std::string, Recipe> recipes{
        r.rcut = 6.6, r.sel = {70, 70};
      })},
     {"no_slots_for_a_type", with([](Recipe& r) {
-       r.sel = {20, 0};
+       r.sel = {30, 0};
      })},
     {"no_hidden_layer", with([](Recipe& r) { r.fitting = {}; })},
     {"skip_from_the_descriptor", with([](Recipe& r) { r.fitting = {24}; })},

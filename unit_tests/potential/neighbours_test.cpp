@@ -102,7 +102,7 @@ TEST_P(Neighbours, long_rows_lose_none_of_the_nearest) {
     }
     const Results all = evaluate_first(*evaluator, frame, count);
     EXPECT_EQ(all.status.truncated_atoms, 1);
-    frame.types.resize(27);
+    frame.types.resize(31);
     frame.positions.resize(3 * frame.atoms());
     const Results nearest = evaluate_first(*evaluator, frame, 1);
     EXPECT_EQ(all.energy, nearest.energy);

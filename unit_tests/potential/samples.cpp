@@ -113,7 +113,7 @@ io::Frame random_frame(int atoms, unsigned seed) {
         x += (place[b] + jitter[b]) / side * frame.cell.vectors[3 * b + a];
       frame.positions.push_back(x);
     }
-    frame.types.push_back(random.values(1, 0, 1)[0] < 0.5 ? 0 : 1);
+    frame.types.push_back(i % 2);
   }
   return frame;
 }

@@ -9,7 +9,7 @@ namespace dptab::test {
 
 struct Recipe {
   potential::DescriptorKind kind = potential::DescriptorKind::se_e2_a;
-  std::vector<int> sel{12, 14};  ///< its length is the number of types
+  std::vector<int> sel{14, 16};  ///< its length is the number of types
   double rcut = 4;
   std::vector<int> embedding{4, 8};
   int axis = 3;

@@ -27,6 +27,9 @@ struct Options {
   double table_distance = 0;
   /// The most atoms that are processed at once; 0 leaves it to the library.
   std::int64_t chunk_atoms = 0;
+  /// Under CUDA, replays repeated steps of a small system as a graph. The results are the same
+  /// bits.
+  bool replay = true;
 };
 
 /// The tables of one descriptor, one for each of its networks.

@@ -16,13 +16,20 @@ endfunction()
 
 dptab_install_library(dptab)
 install(DIRECTORY include/dptab ${PROJECT_BINARY_DIR}/include/dptab TYPE INCLUDE
-        PATTERN potential EXCLUDE PATTERN io EXCLUDE PATTERN checker EXCLUDE)
+        PATTERN potential EXCLUDE PATTERN io EXCLUDE PATTERN checker EXCLUDE PATTERN c_api EXCLUDE)
 foreach(component IN ITEMS potential io checker)
   if(TARGET dptab_${component})
     dptab_install_library(dptab_${component})
     install(DIRECTORY include/dptab/${component} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dptab)
   endif()
 endforeach()
+
+# A package of its own, since a project in C or Fortran could not look for Kokkos.
+if(TARGET dptab_c)
+  install(TARGETS dptab_c EXPORT dptab_c)
+  install(EXPORT dptab_c NAMESPACE dptab:: FILE dptab_cConfig.cmake DESTINATION ${package_dir}_c)
+  install(DIRECTORY include/dptab/c_api DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dptab)
+endif()
 
 if(TARGET dptab_cli)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

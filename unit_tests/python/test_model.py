@@ -1,0 +1,104 @@
+import copy
+import os
+import pickle
+from pathlib import Path
+
+import dptab
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from variants import MODEL, water
+
+NAMES, POSITIONS, CELL = water()
+
+
+@pytest.mark.skipif("DPTAB_REFERENCE_DIR" not in os.environ, reason="needs DPTAB_REFERENCE_DIR")
+def test_equals_deepmd():
+    folder = Path(os.environ["DPTAB_REFERENCE_DIR"])
+    model = dptab.Model(folder / "models/rand_fparam_aparam.dp", precision="exact")
+    with h5py.File(folder / "expected/rand_fparam_aparam.h5") as file:
+        frame = {name: values[()] for name, values in file["triclinic"].items()}
+    results = model.evaluate(
+        frame["type"], frame["coord"], frame["box"], fparam=frame["fparam"], aparam=frame["aparam"]
+    )
+    assert_allclose(results.energy, frame["energy"], rtol=1e-12)
+    assert_allclose(results.forces, frame["force"], rtol=0, atol=1e-11)
+    assert_allclose(results.virial, frame["virial"], rtol=0, atol=1e-10)
+
+
+def test_atomic_terms_add_up(model):
+    results = model.evaluate(NAMES, POSITIONS, CELL, atom_virial=True)
+    assert (model.type_map, model.cutoff) == (("O", "H"), 6)
+    assert_allclose(results.atom_energy.sum(), results.energy, rtol=1e-14)
+    assert_allclose(results.atom_virial.sum(axis=0), results.virial, rtol=0, atol=1e-10)
+
+
+def test_any_layout_and_kind_of_types_gives_the_same(model):
+    expected = model.evaluate(NAMES, POSITIONS, CELL).forces
+    indices = np.repeat(NAMES == "H", 2).astype(np.uint64)[::2]
+    results = model.evaluate(indices, np.asfortranarray(POSITIONS), CELL.tolist(), True)
+    assert_array_equal(results.forces, expected)
+    assert np.abs(model.evaluate(NAMES, POSITIONS, CELL, [1, 1, 0]).forces - expected).max() > 0.1
+
+
+def test_atoms_without_a_type_are_not_seen(model):
+    results = model.evaluate([0, 1, 1, dptab.NO_TYPE], POSITIONS[:4])
+    assert_allclose(results.energy, model.evaluate(NAMES[:3], POSITIONS[:3]).energy, rtol=1e-14)
+    assert model.evaluate([], np.empty((0, 3))).energy == 0
+
+
+def test_precisions_differ_slightly(model):
+    exact = dptab.Model(MODEL, precision="exact").evaluate(NAMES, POSITIONS, CELL).forces
+    mixed = dptab.Model(MODEL, precision="mixed")
+    for other, least, most in [(model, 0, 1e-6), (mixed, 1e-7, 1e-3)]:
+        assert least < np.abs(other.evaluate(NAMES, POSITIONS, CELL).forces - exact).max() < most
+
+
+def test_one_row_of_aparam_serves_all_atoms(with_parameters):
+    def energy(aparam):
+        return with_parameters.evaluate(NAMES, POSITIONS, fparam=[1, 2], aparam=aparam).energy
+
+    assert energy(0.5) == energy(np.full(192, 0.5)) == energy(np.full((192, 1), 0.5)) != energy(0)
+
+
+def test_a_copy_outlives_its_original():
+    original = dptab.Model(MODEL, precision="exact")
+    energy = original.evaluate(NAMES[:3], POSITIONS[:3]).energy
+    copies = [copy.copy(original), pickle.loads(pickle.dumps(original))]
+    del original
+    assert [each.evaluate(NAMES[:3], POSITIONS[:3]).energy for each in copies] == [energy] * 2
+
+
+def test_too_many_neighbours_is_a_warning(model):
+    with pytest.warns(dptab.DptabWarning, match="sel"):
+        model.evaluate(NAMES, 0.8 * POSITIONS, 0.8 * CELL)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"types": ["O", "C", "H"]}, "no element .'C'"),
+        ({"types": [0, 1, 2**32]}, "from -1 to 1"),
+        ({"types": [0, 1]}, r"positions must have shape \(2, 3\)"),
+        ({"positions": np.full((3, 3), np.nan)}, "atom"),
+        ({"cell": [9, 9, 9]}, "cell must have shape"),
+        ({"cell": np.zeros((3, 3))}, "cell"),
+        ({"periodic": True}, "cell"),
+        ({"periodic": [1, 1]}, "one flag or three"),
+        ({"fparam": 1}, "fparam"),
+        ({"aparam": 1}, "aparam"),
+    ],
+)
+def test_bad_input_is_named(model, change, message):
+    with pytest.raises(ValueError, match=message):
+        model.evaluate(**{"types": NAMES[:3], "positions": POSITIONS[:3], **change})
+
+
+def test_bad_models_are_named(with_parameters):
+    with pytest.raises(ValueError, match="absent.dp"):
+        dptab.Model("absent.dp")
+    with pytest.raises(ValueError, match="precision"):
+        dptab.Model(MODEL, precision="half")
+    with pytest.raises(ValueError, match="fparam"):
+        with_parameters.evaluate(NAMES, POSITIONS, aparam=0)

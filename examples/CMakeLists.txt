@@ -19,3 +19,11 @@ foreach(name 03_scan 04_normalize 05_softmax 06_group_quantize 07_route)
   # The work happens in the library, and optimising Kokkos' headers would double the build.
   target_compile_options(${name} PRIVATE -O0)
 endforeach()
+
+if(TARGET dptab_c)
+  add_executable(09_from_c 09_from_c.c)
+  target_link_libraries(09_from_c PRIVATE dptab::c m)
+  set_target_properties(09_from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  dptab_enable_warnings(09_from_c)
+  add_test(NAME example.09_from_c COMMAND 09_from_c ${PROJECT_SOURCE_DIR}/data/water_small.dp)
+endif()

@@ -1,0 +1,33 @@
+#pragma once
+
+// What the pair styles ask of LAMMPS, with every difference between its releases.
+// DPTAB_LAMMPS_VERSION is the date of its headers, as 20250204.
+
+#include <functional>
+#include <string>
+
+namespace LAMMPS_NS {
+class LAMMPS;
+class Pair;
+}  // namespace LAMMPS_NS
+
+namespace dptab::lammps {
+
+/// Collective. If `work` throws on any rank, all ranks raise its message as a LAMMPS error.
+void on_all_ranks(LAMMPS_NS::LAMMPS* lmp, const std::function<void()>& work);
+/// If `work` throws, this rank ends all. Atoms are named by their IDs.
+void on_this_rank(LAMMPS_NS::LAMMPS* lmp, const std::function<void()>& work);
+
+/// For what every rank has found.
+[[noreturn]] void fail_everywhere(LAMMPS_NS::LAMMPS* lmp, const std::string& message);
+/// Prints on rank 0, unless `message` is empty.
+void warn(LAMMPS_NS::LAMMPS* lmp, const std::string& message);
+
+/// Collective. Spreads the ranks of a node over its GPUs, unless Kokkos runs already.
+void start_kokkos(LAMMPS_NS::LAMMPS* lmp);
+
+void request_full_list(LAMMPS_NS::LAMMPS* lmp, LAMMPS_NS::Pair* pair, int instance);
+/// Runs the pair style's `pack_reverse_comm` and `unpack_reverse_comm`.
+void reverse_communicate(LAMMPS_NS::LAMMPS* lmp, LAMMPS_NS::Pair* pair);
+
+}  // namespace dptab::lammps

@@ -1,0 +1,33 @@
+#pragma once
+
+// The models of one pair style, and how LAMMPS' types and units map onto them.
+
+#include <dptab/potential/potential.hpp>
+#include <dptab/potential/types.hpp>
+#include <string>
+#include <vector>
+
+#include "lammps/settings.hpp"
+
+namespace dptab::lammps {
+
+struct Models {
+  /// Reads and tabulates them; Kokkos must be running.
+  explicit Models(const Settings& settings);
+
+  /// `names` has an element or "NULL" for each of LAMMPS' types; without any, types map in order.
+  /// Returns a warning, or nothing.
+  std::string map_types(std::vector<std::string> names, int lammps_types);
+
+  bool is_mapped(int lammps_type) const { return types[0][lammps_type] != potential::no_type; }
+  double cutoff() const;
+  const potential::Model& first() const { return potentials[0].model(); }
+
+  std::vector<std::string> paths;
+  std::vector<potential::Potential> potentials;
+  std::vector<std::vector<std::int32_t>> types;  ///< [model][LAMMPS' type, from 1]
+  double angstrom = 1;                           ///< in LAMMPS' units
+  double electronvolt = 1;
+};
+
+}  // namespace dptab::lammps

@@ -1,0 +1,235 @@
+// `pair_style dptab/kk`: positions, the list and forces stay in the memory of LAMMPS' Kokkos.
+
+#include <dptab/potential/evaluator.hpp>
+
+#include "atom_kokkos.h"
+#include "atom_masks.h"
+#include "atom_vec.h"
+#include "comm.h"
+#include "force.h"
+#include "kokkos.h"
+#include "lammps/engine.hpp"
+#include "lammps/host.hpp"
+#include "lammps/pair_dptab.hpp"
+#include "neigh_list_kokkos.h"
+#include "neigh_request.h"
+#include "neighbor.h"
+
+namespace dptab::lammps {
+namespace kk {
+
+using Space = LMPDeviceType;
+using Memory = Space::memory_space;
+using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>>;
+constexpr LAMMPS_NS::ExecutionSpace device = ExecutionSpaceFromDevice<Space>::space;
+
+/// A device array that grows with room to spare, and forgets its values when it does.
+template <class T>
+class Buffer {
+ public:
+  T* reserve(Index size) {
+    if (size >= static_cast<Index>(view_.size())) {
+      view_ = {};
+      view_ =
+          View(Kokkos::view_alloc(Kokkos::WithoutInitializing, "dptab/kk"), size + size / 8 + 1);
+    }
+    return view_.data();
+  }
+  T* data() const { return view_.data(); }
+
+  void upload(const std::vector<T>& values) {
+    reserve(static_cast<Index>(values.size()));
+    Kokkos::deep_copy(View(data(), values.size()),
+                      Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
+  }
+  void download(std::vector<T>& values, Index size) const {
+    values.resize(size);
+    Kokkos::deep_copy(Kokkos::View<T*, Kokkos::HostSpace>(values.data(), size), View(data(), size));
+  }
+
+ private:
+  using View = Kokkos::View<T*, Memory>;
+  View view_;
+};
+
+// nvcc takes device lambdas only in public members of a class that has a name outside this file.
+class DeviceEngine final : public Engine, LAMMPS_NS::Pointers {
+ public:
+  DeviceEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models)
+      : Pointers(lammps), models_(models) {
+    for (const potential::Potential& each : models.potentials) {
+      evaluators_.emplace_back(space_, each);
+    }
+  }
+
+  void begin_step(LAMMPS_NS::NeighList& list, bool is_new_list, Parameters& parameters) override {
+    if (parameters.varies()) atomKK->sync(LAMMPS_NS::Host, ALL_MASK);
+    if (parameters.refresh() || is_new_list) {
+      if (!parameters.frame().empty()) fparam_.upload(parameters.frame());
+      if (models_.first().aparams() > 0) aparam_.upload(parameters.atoms());
+    }
+    centres_ = atom->nlocal;
+    atoms_ = centres_ + atom->nghost;
+    if (!parameters.frame().empty()) inputs_.fparam = {fparam_.data(), {models_.first().fparams()}};
+    if (models_.first().aparams() > 0) {
+      inputs_.aparam = {aparam_.data(), {centres_, models_.first().aparams()}};
+    }
+
+    atomKK->sync(device, X_MASK | TYPE_MASK);
+    take_positions();
+    if (is_new_list) {
+      take_list(static_cast<LAMMPS_NS::NeighListKokkos<Space>&>(list));
+      has_list_.assign(evaluators_.size(), false);
+    }
+  }
+
+  const potential::Results& evaluate(std::size_t model, const Needs& needs) override {
+    potential::Outputs<Memory> outputs;
+    outputs.forces = {forces_.reserve(3 * atoms_), {atoms_, 3}};
+    if (needs.totals) {
+      outputs.virial = {totals_.reserve(10), {3, 3}};
+      outputs.energy = {totals_.data() + 9, {}};
+    }
+    if (needs.atom_energy) outputs.atom_energy = {atom_energy_.reserve(centres_), {centres_}};
+    if (needs.atom_virial) outputs.atom_virial = {atom_virial_.reserve(9 * atoms_), {atoms_, 9}};
+
+    try {
+      if (!has_list_[model]) prepare(model);
+      evaluators_[model].compute(space_, inputs_, outputs);
+      // At every step, since LAMMPS must never bin the positions that NaN forces would give.
+      results_.status = evaluators_[model].check(space_);
+    } catch (const potential::AtomError&) {
+      atomKK->sync(LAMMPS_NS::Host, TAG_MASK);
+      throw;
+    }
+
+    if (needs.totals) {
+      std::vector<double> totals;
+      totals_.download(totals, 10);
+      std::copy_n(totals.begin(), 9, results_.virial.begin());
+      results_.energy = totals[9];
+    }
+    if (needs.forces) forces_.download(results_.forces, 3 * atoms_);
+    if (needs.atom_energy) atom_energy_.download(results_.atom_energy, centres_);
+    if (needs.atom_virial) atom_virial_.download(results_.atom_virial, 9 * atoms_);
+    return results_;
+  }
+
+  void add_forces(double factor) override {
+    atomKK->sync(device, F_MASK);
+    const auto target = atomKK->k_f.view<Space>();
+    const double* forces = forces_.data();
+    // With newton off, LAMMPS neither clears the forces on ghosts nor sends them home.
+    const Index cleared = force->newton ? atoms_ : centres_;
+    Kokkos::parallel_for(
+        "dptab/kk::add_forces", Range(space_, 0, 3 * atoms_), KOKKOS_LAMBDA(Index at) {
+          auto& value = target(at / 3, at % 3);
+          value = (at / 3 < cleared ? value : 0) + factor * forces[at];
+        });
+    atomKK->modified(device, F_MASK);
+    if (force->newton) return;
+
+    if (comm->nprocs > 1) space_.fence();
+    if (lmp->kokkos->reverse_comm_on_host) atomKK->sync(LAMMPS_NS::Host, F_MASK);
+    comm->reverse_comm();
+    atomKK->sync(device, F_MASK);
+  }
+
+  void take_positions() {
+    const auto source = atomKK->k_x.view<Space>();
+    if constexpr (std::is_same_v<decltype(source)::value_type, double>) {
+      if (models_.angstrom == 1 && source.stride(0) == 3 && atoms_ > 0) {
+        inputs_.positions = {reinterpret_cast<const double*>(source.data()), {atoms_, 3}};
+        return;
+      }
+    }
+    double* positions = positions_.reserve(3 * atoms_);
+    const double angstrom = models_.angstrom;
+    Kokkos::parallel_for(
+        "dptab/kk::positions", Range(space_, 0, 3 * atoms_),
+        KOKKOS_LAMBDA(Index at) { positions[at] = source(at / 3, at % 3) / angstrom; });
+    inputs_.positions = {positions, {atoms_, 3}};
+  }
+
+  void take_list(const LAMMPS_NS::NeighListKokkos<Space>& list) {
+    // A hybrid style lists only the atoms of our types, and leaves the other counts undefined.
+    std::int32_t* counts = counts_.reserve(centres_);
+    const auto rows = list.d_ilist;
+    const auto listed = list.d_numneigh;
+    Kokkos::parallel_for(
+        "dptab/kk::clear_counts", Range(space_, 0, centres_),
+        KOKKOS_LAMBDA(Index i) { counts[i] = 0; });
+    Kokkos::parallel_for(
+        "dptab/kk::counts", Range(space_, 0, list.inum),
+        KOKKOS_LAMBDA(Index row) { counts[rows(row)] = listed(rows(row)); });
+
+    list_.counts = {counts, {centres_}};
+    list_.index_mask = NEIGHMASK;
+
+    const auto entries = list.d_neighbors;
+    const Index capacity = std::max<Index>(entries.extent(1), 1);
+    list_.padded = {
+        entries.data(), {centres_, capacity}, {Index(entries.stride(0)), Index(entries.stride(1))}};
+    if (entries.stride(1) == 1) return;
+    // On a GPU, LAMMPS' list suits a thread for each atom, but the evaluator has a wave read a row.
+    std::int32_t* by_row = entries_.reserve(centres_ * capacity);
+    Kokkos::parallel_for(
+        "dptab/kk::transpose", Range(space_, 0, centres_ * capacity), KOKKOS_LAMBDA(Index at) {
+          if (at % capacity < counts[at / capacity])
+            by_row[at] = entries(at / capacity, at % capacity);
+        });
+    list_.padded = {by_row, {centres_, capacity}};
+  }
+
+  void prepare(std::size_t model) {
+    type_map_.upload(models_.types[model]);
+    const std::int32_t* map = type_map_.data();
+    const auto source = atomKK->k_type.view<Space>();
+    std::int32_t* types = types_.reserve(atoms_);
+    Kokkos::parallel_for(
+        "dptab/kk::types", Range(space_, 0, atoms_),
+        KOKKOS_LAMBDA(Index i) { types[i] = map[source(i)]; });
+    const ArrayRef<const std::int32_t, 1, Memory> mapped(types, {atoms_});
+    evaluators_[model].prepare(space_, mapped, list_);
+    has_list_[model] = true;
+  }
+
+ private:
+  const Models& models_;
+  Space space_;  // the default instance, on which LAMMPS works too
+  std::vector<potential::Evaluator<Space>> evaluators_;
+  std::vector<bool> has_list_;
+  Index centres_ = 0;
+  Index atoms_ = 0;
+  potential::NeighbourList<Memory> list_;
+  potential::Inputs<Memory> inputs_;
+  potential::Results results_;
+  Buffer<std::int32_t> type_map_, types_, counts_, entries_;
+  Buffer<double> positions_, fparam_, aparam_, forces_, totals_, atom_energy_, atom_virial_;
+};
+
+}  // namespace kk
+
+PairDptabKokkos::PairDptabKokkos(LAMMPS_NS::LAMMPS* lammps) : PairDptab(lammps) {
+  if (!lmp->kokkos) fail_everywhere(lmp, "dptab/kk needs the command-line option -k on");
+  kokkosable = 1;
+  execution_space = kk::device;
+  datamask_read = X_MASK | F_MASK | TYPE_MASK;
+  datamask_modify = F_MASK;
+}
+
+void PairDptabKokkos::init_style() {
+  PairDptab::init_style();
+  if (!force->newton && !atom->avec->comm_f_only) {
+    fail_everywhere(lmp, "with this atom style, dptab/kk needs -pk kokkos newton on neigh half");
+  }
+  LAMMPS_NS::NeighRequest* request = neighbor->find_request(this);
+  request->set_kokkos_host(0);
+  request->set_kokkos_device(1);
+}
+
+std::unique_ptr<Engine> PairDptabKokkos::make_engine(const Models& models) {
+  return std::make_unique<kk::DeviceEngine>(lmp, models);
+}
+
+}  // namespace dptab::lammps

@@ -14,6 +14,9 @@ dptab_add_test(checker_test
 # A GPU compiler would build every kernel for the device a second time, to no purpose.
 if(DPTAB_KOKKOS_BACKENDS MATCHES "CUDA|HIP")
   return()
+elseif(NOT DPTAB_CHECK_KERNELS)
+  message(NOTICE "dptab: DPTAB_CHECK_KERNELS is off, so no test runs the GPU kernels.")
+  return()
 endif()
 
 # The library's kernels, instantiated for the checker's two spaces.
@@ -21,7 +24,8 @@ add_library(dptab_checked_kernels STATIC ${DPTAB_KERNEL_SOURCES})
 target_include_directories(dptab_checked_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
 target_compile_definitions(dptab_checked_kernels
   PUBLIC DPTAB_TEST_CHECKER PRIVATE DPTAB_INSTANTIATE_FOR_CHECKER)
-target_compile_options(dptab_checked_kernels PRIVATE -O1 -fopenmp-simd)
+# Under the sanitizers, optimising them takes longer than it saves.
+target_compile_options(dptab_checked_kernels PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1> -fopenmp-simd)
 target_link_libraries(dptab_checked_kernels PUBLIC dptab_checker_records dptab::potential)
 dptab_enable_warnings(dptab_checked_kernels)
 

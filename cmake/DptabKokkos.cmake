@@ -59,6 +59,10 @@ macro(dptab_find_kokkos_kernels)
     find_package(KokkosKernels CONFIG QUIET HINTS ${ARGN} "${Kokkos_DIR}/.."
                  NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_PACKAGE_REGISTRY NO_CMAKE_SYSTEM_PATH)
   endif()
+  # Kokkos Kernels 4.6 links rocBLAS without looking for it.
+  if(TARGET Kokkos::ROCBLAS AND NOT TARGET roc::rocblas)
+    find_package(rocblas CONFIG REQUIRED HINTS ENV ROCM_PATH PATHS /opt/rocm)
+  endif()
   _dptab_wrap_kokkos_kernels()
 endmacro()
 

@@ -125,7 +125,7 @@ class XyzSink : public detail::FrameSink {
 
   void put_keys(const std::string& name, const Frame& frame, const Results& results) {
     const potential::Cell& cell = frame.cell;
-    if (cell.vectors != std::array<double, 9>{}) {
+    if (periodic_axes(cell) > 0 || cell.vectors != std::array<double, 9>{}) {
       put_list("Lattice", {cell.vectors.begin(), cell.vectors.end()});
     }
     const auto flag = [&](int axis) { return cell.periodic[axis] ? 'T' : 'F'; };

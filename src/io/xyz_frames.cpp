@@ -81,17 +81,23 @@ class XyzFrames : public FrameSource {
   }
 
   bool read_line() {
-    stream_.getline(buffer_.get(), max_line_bytes);
-    if (stream_.bad()) throw Error(path_ + ": cannot read: " + std::strerror(errno));
-    const auto taken = static_cast<std::size_t>(stream_.gcount());
-    if (taken == 0) return false;
+    line_.clear();
+    // In pieces, so that a huge file without line breaks does not fill the memory.
+    for (bool more = true; more;) {
+      stream_.getline(piece_.data(), static_cast<std::streamsize>(piece_.size()));
+      if (stream_.bad()) throw Error(path_ + ": cannot read: " + std::strerror(errno));
+      const auto taken = static_cast<std::size_t>(stream_.gcount());
+      if (taken == 0 && line_.empty()) return false;
+      bytes_read_ += static_cast<double>(taken);
+      line_.append(piece_.data(), stream_.good() ? taken - 1 : taken);
+      more = stream_.fail() && !stream_.eof() && line_.size() <= max_line_bytes;
+      if (more) stream_.clear();
+    }
     ++line_number_;
-    if (stream_.fail()) fail("is longer than ", max_line_bytes, " bytes");
-    bytes_read_ += static_cast<double>(taken);
-    line_ = {buffer_.get(), stream_.eof() ? taken : taken - 1};
-    while (!line_.empty() && line_.back() == '\r') line_.remove_suffix(1);
+    if (line_.size() > max_line_bytes) fail("is longer than ", max_line_bytes, " bytes");
+    while (!line_.empty() && line_.back() == '\r') line_.pop_back();
     // Windows editors start a file with this mark, and joining files leaves it inside.
-    if (line_.substr(0, 3) == "\xEF\xBB\xBF") line_.remove_prefix(3);
+    if (line_.substr(0, 3) == "\xEF\xBB\xBF") line_.erase(0, 3);
     return true;
   }
 
@@ -107,7 +113,7 @@ class XyzFrames : public FrameSource {
     if (atoms_) return;
     const std::string found = "expected the number of atoms, got '" + printable(line_, 40) + "'";
     if (previous) fail(found, "; does the frame before have more than ", *previous, " atoms?");
-    const std::string_view start = line_.substr(0, 2);
+    const std::string start = line_.substr(0, 2);
     if (start == "\x1f\x8b") fail("the file is compressed; unpack it with gunzip");
     if (start == "\xff\xfe" || start == "\xfe\xff") fail("the file is UTF-16; save it as UTF-8");
     if (line_.find('\r') != line_.npos) fail("lines end in CR alone; save with LF or CRLF");
@@ -154,9 +160,8 @@ class XyzFrames : public FrameSource {
 
   std::string path_;
   std::ifstream stream_;
-  // Not initialised, so that only what lines use is ever touched.
-  std::unique_ptr<char[]> buffer_{new char[max_line_bytes]};
-  std::string_view line_;
+  std::array<char, 4096> piece_{};
+  std::string line_;
   std::size_t line_number_ = 0;
   std::optional<std::int64_t> atoms_;  ///< of the frame whose first line has just been read
   std::size_t frames_ = 0;

@@ -42,6 +42,7 @@ def test_xyz_as_it_is_written():
         xyz("Lattice=[[5.5, 0, 0], [0.5, 6, 0], [-1, 0.25, 5]] pbc=[T, T, T]"),
         xyz(f'note="a \\"Lattice=1\\" it\'s" flag {LATTICE} Origin="1 1 1"', '"{s}" {x} {y} {z}'),
         xyz(f"{LATTICE} Properties=id:I:1:pos:R:3:v:R:2:species:S:1", "9 {x} {y} {z} 1 2 {s}"),
+        *(xyz(f"{LATTICE:>{width}}") for width in (4094, 4095, 4096, 4097, 8190, 50_000)),
         xyz(f"{LATTICE} Properties=Z:I:1:pos:R:3", "{number} {x} {y} {z}").rstrip(),
     ]
     results = evaluate(save_text("".join(spellings)))
@@ -89,6 +90,7 @@ def test_xyz_from_a_pipe():
         (xyz() + "VEC1 5 0 0\n", ["line 8", "VEC1"]),
         (xyz().replace("\n", "\r"), ["CR alone"]),
         (xyz().encode("utf-16"), ["UTF-16"]),
+        (bytes(2**24 + 1), ["line 1", "longer than"]),
         (b"\x1f\x8b\x08", ["gunzip"]),
         (xyz(row="{s} {x} {y} 1,5"), ["line 3", "column 4", "1,5"]),
         (xyz(row="Cu {x} {y} {z}"), ["line 3", "'Cu'", "(O H)"]),

@@ -71,6 +71,15 @@ TEST_P(FrameFile, ReadsBackEveryBitUnderAnotherOrderOfTypes) {
   EXPECT_FALSE(reader.next());
 }
 
+TEST_P(FrameFile, KeepsAPeriodicCellOfZeros) {
+  Frame frame = slab();
+  frame.cell.vectors = {};
+  FrameWriter writer(path, names);
+  writer.write(frame, results_of_slab());
+  writer.commit();
+  EXPECT_EQ(read_frame(path, names).cell.periodic, frame.cell.periodic);
+}
+
 TEST_P(FrameFile, RefusesResultsOfAnotherSizeAndLeavesNoFile) {
   std::string temporary;
   {

@@ -65,8 +65,8 @@ bool is_hdf5(const std::string& path) {
 template <class T>
 std::vector<T> repeated(const std::string& where, const std::vector<T>& values,
                         std::int64_t times) {
-  std::vector<T> result =
-      allocate<T>(where, {times, static_cast<std::int64_t>(values.size())}).values;
+  const Extents shape{times, static_cast<std::int64_t>(values.size())};
+  std::vector<T> result = allocate<T>(where, shape).values;
   for (auto next = result.begin(); next != result.end();) {
     next = std::copy(values.begin(), values.end(), next);
   }

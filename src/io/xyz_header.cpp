@@ -33,8 +33,9 @@ class KeyValues {
       const std::string word = lower_case(take_word(" \t="));
       if (skip_blanks() && rest_.front() == '=') {
         rest_.remove_prefix(1);
-        const bool bare = skip_blanks() && openings.find(rest_.front()) == std::string_view::npos;
-        const auto pair = pairs_.emplace(word, rest_.empty() ? "" : take_word(" \t"));
+        const bool empty = value_is_empty();
+        const bool bare = !empty && openings.find(rest_.front()) == std::string_view::npos;
+        const auto pair = pairs_.emplace(word, empty ? "" : take_word(" \t"));
         open_list = bare ? &pair->second : nullptr;
       } else if (open_list != nullptr && (parse_flag(word) || parse_number(word))) {
         // People forget the quotes, and pbc=T T F must not read as pbc=T.
@@ -47,6 +48,12 @@ class KeyValues {
 
   /// Whether a quote or bracket ran to the end of the line.
   bool unclosed() const { return unclosed_; }
+
+  /// Whether `key` stands outside quotes without being a key, as in `a=1,pbc=T` or `pbc: T`.
+  bool is_stray(const std::string& key) const {
+    const std::vector<std::string_view> words = split(unquoted_, " ,;:=#\"'");
+    return pairs_.count(key) == 0 && std::count(words.begin(), words.end(), key) > 0;
+  }
 
   std::optional<std::string> find(const std::string& key) const {
     const auto [first, end] = pairs_.equal_range(key);
@@ -87,11 +94,20 @@ class KeyValues {
     return !rest_.empty();
   }
 
+  /// Skips to the value after an equals sign. ASE writes an empty one as `key= next=1`.
+  bool value_is_empty() {
+    const std::size_t before = rest_.size();
+    if (!skip_blanks()) return true;
+    const std::size_t end = rest_.find_first_of(" \t=\"'[{");
+    return rest_.size() < before && end != std::string_view::npos && rest_[end] == '=';
+  }
+
   std::string take_word(const char* ends) {
     const std::size_t kind = openings.find(rest_.front());
     if (kind == std::string_view::npos) {
       const std::string word(rest_.substr(0, rest_.find_first_of(ends)));
       rest_.remove_prefix(word.size());
+      unquoted_ += lower_case(word) + ' ';
       return word;
     }
     const char opening = rest_.front();
@@ -116,6 +132,7 @@ class KeyValues {
   const std::string& where_;
   std::string_view rest_;
   std::multimap<std::string, std::string> pairs_;
+  std::string unquoted_;
   bool unclosed_ = false;
 };
 
@@ -241,6 +258,10 @@ XyzHeader parse_xyz_header(const std::string& where, std::string_view line) {
     if (pairs.unclosed()) pairs.fail("a quote or bracket before ", key, " is not closed");
   }
   if (extended && pairs.unclosed()) pairs.fail("a quote or bracket is not closed");
+  for (const char* key : {"lattice", "properties", "pbc"}) {
+    if (extended && pairs.is_stray(key))
+      pairs.fail("write ", key, "=\"...\" with a space before it");
+  }
   for (const double version : pairs.numbers(format_attribute, {1}, "a number")) {
     require_frames_version(where, version);
   }

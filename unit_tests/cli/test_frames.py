@@ -71,6 +71,7 @@ def test_periodic_along_some_axes():
     slab = energy('Lattice="4.5 0 0 0 9 0 0 0 0" pbc="T T F"')
     assert slab == pytest.approx(energy('Lattice="4.5 9 50"'), abs=1e-12)
     assert slab == pytest.approx(energy('Lattice="4.5 9 6" pbc=T T F'), abs=1e-12)
+    assert slab == pytest.approx(energy('Lattice="4.5 9 6" empty= pbc="T T F"'), abs=1e-12)
     assert slab != pytest.approx(energy('Lattice="4.5 9 6"'), abs=1e-12)
 
 
@@ -102,6 +103,9 @@ def test_xyz_from_a_pipe():
         (xyz(LATTICE[:-1]), ["not closed"]),
         (xyz(f"note='x {LATTICE}"), ["not closed"]),
         (xyz(f'{LATTICE} Lattice="9 9 9"'), ["twice"]),
+        (xyz(f'{LATTICE},pbc="T T F"'), ["write pbc="]),
+        (xyz(f"{LATTICE} PBC: T T F"), ["write pbc="]),
+        (xyz(f"{LATTICE} step=1;{COLUMNS}"), ["write properties="]),
         (xyz('pbc="T T T"'), ["no Lattice"]),
         (xyz(f'{LATTICE} pbc="T T"'), ["pbc must be"]),
         (xyz(f"{LATTICE} energy=high"), ["energy must be a number"]),

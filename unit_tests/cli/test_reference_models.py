@@ -8,7 +8,8 @@ import pytest
 from frames import assert_near, read_results, run_eval
 
 REFERENCE = Path(os.environ.get("DPTAB_REFERENCE_DIR") or "/absent").resolve()
-MODELS = sorted(path.stem for path in REFERENCE.glob("expected/*.h5"))
+# The evaluator's own tests run every model; these differ in what the command line has to carry.
+MODELS = ["rand_fparam_aparam", "rand_general_stats", "rand_three_types", "water_small_compressed"]
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("DPTAB_REFERENCE_DIR"), reason="DPTAB_REFERENCE_DIR is not set"

@@ -48,5 +48,8 @@ endif()
 target_compile_options(dptab PRIVATE ${simd_option} -ffp-contract=fast)
 # GCC vectorises a loop that selects between floats only if it need not keep the exception flags.
 target_compile_options(dptab PRIVATE -fno-trapping-math)
+# The sanitized tests spend much of their time here.
+set_source_files_properties(table/basis.cpp table/packing.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)
 set_target_properties(dptab PROPERTIES POSITION_INDEPENDENT_CODE ON)
 dptab_enable_warnings(dptab)

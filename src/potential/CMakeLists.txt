@@ -37,6 +37,8 @@ if(DPTAB_HAS_KOKKOS_KERNELS)
 endif()
 # The options that vectorise the kernels' loops.
 target_compile_options(dptab_potential PRIVATE $<TARGET_PROPERTY:dptab,COMPILE_OPTIONS> -fno-math-errno)
+# Unoptimised and sanitized, building a model's tables takes many seconds.
+target_compile_options(dptab_potential PRIVATE $<$<CONFIG:Debug>:-O1>)
 # These only arrange calls, so more optimisation would only slow the build.
 set_source_files_properties(calculator.cpp device_model.cpp evaluator.cpp faults.cpp lattice.cpp
                             potential.cpp probe.cpp shapes.cpp validate.cpp

@@ -22,9 +22,9 @@ struct Needs {
   bool atom_virial = false;
 };
 
-class Engine {
+class Engine : protected LAMMPS_NS::Pointers {
  public:
-  virtual ~Engine() = default;
+  explicit Engine(LAMMPS_NS::LAMMPS* lammps) : Pointers(lammps) {}
 
   /// Collective; precedes the evaluations of a step.
   virtual void begin_step(LAMMPS_NS::NeighList& list, bool is_new_list, Parameters& parameters) = 0;

@@ -9,10 +9,10 @@
 namespace dptab::lammps {
 namespace {
 
-class HostEngine final : public Engine, LAMMPS_NS::Pointers {
+class HostEngine final : public Engine {
  public:
   HostEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models, SendHome send_home)
-      : Pointers(lammps), models_(models), send_home_(std::move(send_home)) {
+      : Engine(lammps), models_(models), send_home_(std::move(send_home)) {
     for (const potential::Potential& each : models.potentials) calculators_.emplace_back(each);
   }
 

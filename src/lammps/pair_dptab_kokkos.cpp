@@ -53,10 +53,10 @@ class Buffer {
 };
 
 // nvcc takes device lambdas only in public members of a class that has a name outside this file.
-class DeviceEngine final : public Engine, LAMMPS_NS::Pointers {
+class DeviceEngine final : public Engine {
  public:
   DeviceEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models)
-      : Pointers(lammps), models_(models) {
+      : Engine(lammps), models_(models) {
     for (const potential::Potential& each : models.potentials) {
       evaluators_.emplace_back(space_, each);
     }

@@ -69,9 +69,8 @@ function(dptab_find_lammps)
   if(version LESS 20210929)
     message(FATAL_ERROR "dptab needs LAMMPS of 29 Sep 2021 or later, found ${version} in ${headers}")
   endif()
-  if(NOT EXISTS ${headers}/fmt)
-    list(APPEND folders ${PROJECT_SOURCE_DIR}/src/lammps/no_fmt)
-  endif()
+  # Searched last, for installations whose headers include others that they lack.
+  list(APPEND folders ${PROJECT_SOURCE_DIR}/src/lammps/missing_headers)
   message(STATUS "dptab: LAMMPS ${version} in ${headers}")
   target_include_directories(dptab_lammps_headers SYSTEM INTERFACE ${folders})
   target_compile_definitions(dptab_lammps_headers INTERFACE ${definitions}

@@ -1,12 +1,14 @@
 #include <dptab/c_api/dptab.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <dptab/io/model.hpp>
 #include <dptab/potential/calculator.hpp>
 #include <dptab/version.hpp>
 #include <limits>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "c_api/runtime.hpp"
 
@@ -26,20 +28,18 @@ struct dptab_model {
   potential::Potential tables;
   potential::Calculator calculator;
   std::optional<Sizes> list;
+  dptab_model* next_abandoned = nullptr;  ///< so that leak checkers still reach it
 };
 
 namespace {
 
 // The default instance of an execution space serves one thread at a time.
 std::mutex turn;
-thread_local std::string message;
+// Not a string, which a host's destructors could outlive.
+thread_local char message[4096];
 
 int report(int code, const char* text) noexcept {
-  try {
-    message = text;
-  } catch (const std::bad_alloc&) {
-    message.clear();
-  }
+  std::snprintf(message, sizeof message, "%s", text);
   return code;
 }
 
@@ -65,6 +65,12 @@ template <class T>
 T& required(const char* call, const char* name, T* pointer) {
   if (pointer == nullptr) fail(call, name, " is NULL");
   return *pointer;
+}
+
+dptab_model& usable(const char* call, dptab_model* model) {
+  required(call, "model", model);
+  if (!dptab::runtime::running()) fail(call, "Kokkos has been finalised");
+  return *model;
 }
 
 template <class T>
@@ -135,7 +141,7 @@ std::string deliver(const potential::Results& results, const dptab_outputs& outp
 
 const char* dptab_version() { return dptab::version; }
 
-const char* dptab_message() { return message.c_str(); }
+const char* dptab_message() { return message; }
 
 int dptab_start(int node_rank, int threads) {
   return guarded([&]() -> std::string {
@@ -165,7 +171,12 @@ int dptab_open(const char* path, int precision, double tolerance, const char* sp
 void dptab_close(dptab_model* model) {
   const std::lock_guard<std::mutex> lock(turn);
   // A host's destructors may run after Kokkos has ended, which would abort on a free.
-  if (dptab::runtime::running()) delete model;
+  if (dptab::runtime::running()) {
+    delete model;
+  } else if (model != nullptr) {
+    static dptab_model* abandoned = nullptr;
+    model->next_abandoned = std::exchange(abandoned, model);
+  }
 }
 
 int dptab_type_count(const dptab_model* model) {
@@ -192,7 +203,7 @@ int dptab_aparam_count(const dptab_model* model) {
 int dptab_evaluate(dptab_model* model, int64_t atoms, const int32_t* types, const double* cell,
                    const int* periodic, const dptab_inputs* inputs, const dptab_outputs* outputs) {
   return guarded([&, call = __func__] {
-    required(call, "model", model).list.reset();
+    usable(call, model).list.reset();
     const std::size_t size = count(call, "atoms", atoms, max_atoms);
     const potential::Request request = make_request(call, *model, {size, size}, inputs, outputs);
     return deliver(model->calculator.evaluate(span(call, "types", types, size),
@@ -204,7 +215,7 @@ int dptab_evaluate(dptab_model* model, int64_t atoms, const int32_t* types, cons
 int dptab_set_neighbours(dptab_model* model, int64_t atoms, const int32_t* types, int64_t centres,
                          const int64_t* offsets, const int32_t* indices) {
   return guarded([&, call = __func__] {
-    required(call, "model", model).list.reset();
+    usable(call, model).list.reset();
     const dptab_model::Sizes sizes{count(call, "atoms", atoms, max_atoms),
                                    count(call, "centres", centres, atoms)};
     const auto rows = span(call, "offsets", offsets, sizes.centres + 1);
@@ -220,7 +231,7 @@ int dptab_set_neighbours(dptab_model* model, int64_t atoms, const int32_t* types
 int dptab_evaluate_listed(dptab_model* model, const dptab_inputs* inputs,
                           const dptab_outputs* outputs) {
   return guarded([&, call = __func__] {
-    if (!required(call, "model", model).list) fail(call, "call dptab_set_neighbours first");
+    if (!usable(call, model).list) fail(call, "call dptab_set_neighbours first");
     const potential::Request request = make_request(call, *model, *model->list, inputs, outputs);
     return deliver(model->calculator.evaluate(request), *outputs);
   });

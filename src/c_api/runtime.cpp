@@ -1,5 +1,8 @@
 #include "c_api/runtime.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <Kokkos_Core.hpp>
 #include <cstdlib>
 #include <dptab/core/error.hpp>
@@ -45,18 +48,32 @@ void initialize(int gpu, int threads) {
   Kokkos::initialize(settings);
 }
 
+/// The process that started Kokkos; neither a host's Kokkos nor a forked copy is ours to end.
+pid_t starter = 0;
+
+/// Kokkos and its libraries create static objects on first use, and need them in order to end, so
+/// a handler of `atexit` would come too late. `exit` destroys its thread's objects before those.
+struct EndOfMainThread {
+  ~EndOfMainThread() {
+    if (starter == getpid() && Kokkos::is_initialized()) Kokkos::finalize();
+  }
+};
+
 }  // namespace
 
 void start(int node_rank, int threads) {
   if (running()) return;
   const int gpus = count_gpus();
   initialize(gpus > 0 && node_rank >= 0 && !user_chose_gpu() ? node_rank % gpus : -1, threads);
-  // Registered after the GPU runtime's own handler, so it runs before that.
-  std::atexit([] {
-    if (running()) Kokkos::finalize();
-  });
+  starter = getpid();
 }
 
-bool running() { return Kokkos::is_initialized(); }
+bool running() {
+  thread_local const bool is_main_thread = syscall(SYS_gettid) == getpid();
+  if (is_main_thread) {
+    thread_local const EndOfMainThread end;
+  }
+  return Kokkos::is_initialized();
+}
 
 }  // namespace dptab::runtime

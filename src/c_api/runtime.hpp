@@ -4,7 +4,8 @@
 
 namespace dptab::runtime {
 
-/// Does nothing if this Kokkos is running already; otherwise it is finalised at exit. The process
+/// Does nothing if this Kokkos is running already; otherwise it is finalised at exit,
+/// provided that the main thread has called either function. The process
 /// takes GPU `node_rank` modulo the number of GPUs; -1, and 0 `threads`, leave the choice to
 /// Kokkos. Throws `Error` where Kokkos would abort.
 void start(int node_rank = -1, int threads = 0);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "atom.h"
+#include "c_api/runtime.hpp"
 #include "force.h"
 #include "lammps/deviation.hpp"
 #include "lammps/host.hpp"
@@ -38,6 +39,8 @@ PairDptab::PairDptab(LAMMPS_NS::LAMMPS* lammps) : Pair(lammps) {
 }
 
 PairDptab::~PairDptab() {
+  // A program may delete LAMMPS after Kokkos has ended, which would abort on a free.
+  if (!runtime::running()) static_cast<void>(engine_.release());
   if (!allocated) return;
   memory->destroy(setflag);
   memory->destroy(cutsq);

@@ -55,8 +55,7 @@ class Buffer {
 // nvcc takes device lambdas only in public members of a class that has a name outside this file.
 class DeviceEngine final : public Engine {
  public:
-  DeviceEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models)
-      : Engine(lammps), models_(models) {
+  DeviceEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models) : Engine(lammps), models_(models) {
     for (const potential::Potential& each : models.potentials) {
       evaluators_.emplace_back(space_, each);
     }
@@ -130,7 +129,9 @@ class DeviceEngine final : public Engine {
     if (force->newton) return;
 
     if (comm->nprocs > 1) space_.fence();
-    if (lmp->kokkos->reverse_comm_on_host) atomKK->sync(LAMMPS_NS::Host, F_MASK);
+    if (lmp->kokkos->reverse_comm_on_host) {
+      atomKK->sync(ExecutionSpaceFromDevice<LMPHostType>::space, F_MASK);
+    }
     comm->reverse_comm();
     atomKK->sync(device, F_MASK);
   }

@@ -150,6 +150,16 @@ TEST(CApi, BadInputLeavesTheOutputsAndTheModel) {
   EXPECT_EQ(Frame().evaluate(), DPTAB_OK) << dptab_message();
 }
 
+// Vendor libraries make such objects on first use, and Kokkos calls on them as it ends.
+TEST(CApi, KokkosEndsBeforeStaticObjectsThatAreYoungerThanIt) {
+  water();
+  static const struct Young {
+    ~Young() {
+      if (!says(Frame().evaluate(), DPTAB_BAD_INPUT, "finalised")) std::_Exit(1);
+    }
+  } young;
+}
+
 TEST(CApi, ThreadsTakeTurns) {
   Frame expected;
   ASSERT_EQ(expected.evaluate(), DPTAB_OK);

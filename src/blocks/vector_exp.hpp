@@ -12,7 +12,7 @@ inline constexpr Real inverse_factorial<Real, 0> = 1;
 
 /// The terms `Power` to `Degree` of the Taylor series of exp(r), over r^Power.
 template <int Power, int Degree, class Real>
-inline Real exp_series(Real r) {
+KOKKOS_FORCEINLINE_FUNCTION Real exp_series(Real r) {
   if constexpr (Power == Degree) {
     return inverse_factorial<Real, Degree>;
   } else {
@@ -23,15 +23,15 @@ inline Real exp_series(Real r) {
 /// exp(x) for x <= 0 or NaN, to about one unit in the last place; results that would be subnormal
 /// are 0. Compilers vectorise `std::exp` only under -ffast-math, which would lose NaN and infinity.
 template <class Real>
-inline Real exp_of_nonpositive(Real x) {
+KOKKOS_FORCEINLINE_FUNCTION Real exp_of_nonpositive(Real x) {
   using Limits = std::numeric_limits<Real>;
   using Word = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
   constexpr int mantissa_bits = Limits::digits - 1;
   constexpr int degree = sizeof(Real) == 8 ? 13 : 7;
-  constexpr long double ln2 = 0.693147180559945309417232121458L;
+  constexpr double ln2 = 0.693147180559945309417232121458;
   // Few enough bits that its product with any exponent is exact.
   constexpr Real ln2_high = 0.693359375;
-  constexpr auto ln2_low = static_cast<Real>(-2.121944400546905827678785418234e-4L);
+  constexpr auto ln2_low = static_cast<Real>(-2.121944400546905827678785418234e-4);
   constexpr auto log2_e = static_cast<Real>(1 / ln2);
   constexpr auto lowest = static_cast<Real>((Limits::min_exponent - 1) * ln2);
   // Adding this leaves the biased exponent of the result in the low bits.

@@ -89,13 +89,12 @@ Descriptor read_descriptor(ModelArrays& arrays, const Json& json, int types) {
   const int slots = read_sel(fields.take("sel"), one_block ? 1 : types, descriptor);
 
   int axes = 2;
-  if (kind == DescriptorKind::se_r) {
-    fields.require_off("type_one_side", "true", "se_e2_r with a network for each pair of types");
-    axes = 1;
-  } else if (kind != DescriptorKind::se_e3) {
-    descriptor.axis_neuron = fields.take("axis_neuron").integer(1, max_embedding_width);
+  if (kind != DescriptorKind::se_e3) {
     descriptor.type_one_side = fields.take("type_one_side").flag();
     axes = one_block ? 0 : descriptor.type_one_side ? 1 : 2;
+  }
+  if (kind == DescriptorKind::se_e2_a || one_block) {
+    descriptor.axis_neuron = fields.take("axis_neuron").integer(1, max_embedding_width);
   }
   descriptor.embeddings =
       read_networks(arrays, fields.take("embeddings"), types, axes, max_embedding_width);

@@ -19,8 +19,9 @@ void drop_invented_skips(potential::Network& net) {
   }
 }
 
-/// TensorFlow also zeroes the padding in the block of an excluded type, as a zero mean does.
-void zero_excluded_padding(potential::Descriptor& descriptor, int types) {
+/// TensorFlow also zeroes the padding in the block of an excluded type, as a zero mean does. A
+/// network of that pair alone does not exist there; the converter fills it with zeros.
+void zero_excluded_blocks(potential::Descriptor& descriptor, int types) {
   // The converter refuses TensorFlow's se_atten_v2, and its se_e3 has no exclusions.
   if (descriptor.kind == potential::DescriptorKind::se_atten_v2) return;
   std::vector<bool> excluded(static_cast<std::size_t>(types) * types);
@@ -31,7 +32,10 @@ void zero_excluded_padding(potential::Descriptor& descriptor, int types) {
   auto block = descriptor.davg.begin();
   for (int pair = 0; pair < types * types; ++pair) {
     const int values = descriptor.sel[pair % types] * components;
-    if (excluded[pair]) std::fill_n(block, values, 0.0);
+    if (excluded[pair]) {
+      std::fill_n(block, values, 0.0);
+      if (!descriptor.type_one_side) descriptor.embeddings[pair].layers.clear();
+    }
     block += values;
   }
 }
@@ -40,7 +44,7 @@ void zero_excluded_padding(potential::Descriptor& descriptor, int types) {
 
 void restore_tensorflow_rules(potential::Model& model) {
   for (potential::Network& net : model.fitting.nets) drop_invented_skips(net);
-  for (potential::Descriptor& each : model.descriptors) zero_excluded_padding(each, model.types());
+  for (potential::Descriptor& each : model.descriptors) zero_excluded_blocks(each, model.types());
 }
 
 }  // namespace dptab::io::detail

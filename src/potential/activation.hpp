@@ -18,17 +18,25 @@ struct Activated {
 /// exp(-|z|), which cannot overflow.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real decay(Real z) {
+  return dptab::detail::exp_of_nonpositive(z < 0 ? z : -z);
+}
+
+/// For x from 1 to 2. A GPU's division has a branch, which keeps it from overlapping with others.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-  return exp(-fabs(z));
+  const Real y = __fdividef(1, static_cast<float>(x));
+  const Real error = 1 - x * y;
+  return y + y * (error + error * error);
 #else
-  return dptab::detail::exp_of_nonpositive(-std::abs(z));
+  return 1 / x;
 #endif
 }
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Activated<Real> sigmoid(Real z) {
   const Real small = decay(z);
-  const Real upper = 1 / (1 + small);
+  const Real upper = reciprocal(1 + small);
   const Real value = (z < 0 ? small : Real(1)) * upper;
   const Real slope = small * upper * upper;
   return {value, slope, slope * (1 - 2 * value)};

@@ -14,11 +14,16 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
     constexpr int wave_size = wave_size_of<Space>();
     const int per_wave =
         static_cast<int>(sizeof(Real)) * (8 * (d.functions + d.axis) + 13 * wave_size);
+    const bool team_per_atom = chunk.rows <= 3 * SpaceTraits<Space>::compute_units(space);
     const int waves = waves_of<Space>(128 / wave_size, per_wave);
+    const Index items = team_per_atom ? Index{chunk.rows} * waves : chunk.rows;
+    const bool aligned = d.axis % 4 == 0 && d.first_column % 4 == 0 && features.columns % 4 == 0;
     const int threads = waves * wave_size;
     ScratchLayout scratch;
     const Tiles tiles{{d, chunk, features},
-                      scratch.add<typename Tiles::Place>(threads),
+                      team_per_atom,
+                      aligned,
+                      scratch.add<Place<Real>>(threads),
                       scratch.add<Pack<Real, 4>>(threads),
                       scratch.add<typename Tiles::Gate>(Gated ? threads : 0),
                       scratch.add<Real>(waves * 4 * (d.functions + d.axis))};
@@ -26,10 +31,10 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
       using Kernel = AxisBackward<Real, Gated>;
       const Kernel kernel{tiles, scratch.add<Real>(waves * 4 * (d.functions + d.axis)),
                           scratch.add<Real>(threads * Kernel::per_thread), add};
-      run_waves(space, label, chunk.rows, waves, scratch.bytes(), kernel);
+      run_waves(space, label, items, waves, scratch.bytes(), kernel);
     } else {
       const AxisForward<Real, Gated> kernel{tiles};
-      run_waves(space, label, chunk.rows, waves, scratch.bytes(), kernel);
+      run_waves(space, label, items, waves, scratch.bytes(), kernel);
     }
   } else {
     const AxisOnHost<Real, Gated> loops{{d, chunk, features}};

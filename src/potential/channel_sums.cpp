@@ -56,18 +56,18 @@ struct SumTerms {
 
   /// Calls `body(position, quintic)` for a slice of one row.
   template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void each_function(const Team& team, int row, int first,
+  KOKKOS_FORCEINLINE_FUNCTION void each_function(const Team& team, int start, int first,
                                                  const Body& body) const {
+    const auto slice = d.table.template slices<sum_slice>(start, first);
     if constexpr (Team::wave_size == 1) {
-      const Real* table = d.table.row(row) + first;
       DPTAB_SIMD
       for (int i = 0; i < sum_slice; ++i)
-        body(i, dptab::detail::channel_of(table, d.table.stride, i));
+        body(i, dptab::detail::channel_of(slice.row(0), sum_slice, i));
     } else {
       DPTAB_UNROLL
       for (int pack = 0; pack < sum_slice; pack += n) {
         dptab::detail::RowPack<Real, n> table;
-        table.load(team, d.table, row, first + pack);
+        table.load(team, slice, 0, pack);
         DPTAB_UNROLL
         for (int i = 0; i < n; ++i) body(pack + i, table[i]);
       }
@@ -97,7 +97,7 @@ struct SumForward {
                              bool same_block) {
           // Within a block, each pair counts in both orders.
           const Real factor = terms.angular() ? x * other[0] * (same_block && j != own ? 2 : 1) : 1;
-          terms.each_function(team, at.row, first, [&](int i, const auto& quintic) {
+          terms.each_function(team, at.start, first, [&](int i, const auto& quintic) {
             own_sums[i] += factor * quintic.value(at.offset);
           });
         };
@@ -142,7 +142,7 @@ struct SumBackward {
           const Real of_value = terms.angular() ? 1 : 0;
           const Real of_slope = terms.angular() ? x : 1;
           Real parts[sum_slice];
-          terms.each_function(team, at.row, first, [&](int i, const auto& quintic) {
+          terms.each_function(team, at.start, first, [&](int i, const auto& quintic) {
             const auto g = quintic.value_and_slope(at.offset);
             parts[i] = weights[i] * (of_value * g.value + of_slope * g.slope);
           });

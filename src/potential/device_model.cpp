@@ -218,18 +218,32 @@ class Uploader {
   }
 
   template <class Real>
+  SlicedTables<Real> sliced(const std::vector<TableData>& tables, int slice) const {
+    dptab::detail::PackedTable<Real> packed;
+    std::vector<Real> values;
+    for (const TableData& table : tables) {
+      const std::vector<Real> planes = dptab::detail::pack_table(table, packed);
+      packed.coefficients = planes.data();
+      for (int row = 0; row <= packed.grid.row_above(); ++row) {
+        for (int first = 0; first < packed.width; first += slice) {
+          for (int term = 0; term < SlicedTables<Real>::terms; ++term) {
+            const Real* from = packed.row(row) + term * packed.stride + first;
+            values.insert(values.end(), from, from + slice);
+          }
+        }
+      }
+    }
+    return {put(values), packed.grid, packed.width};
+  }
+
+  template <class Real>
   TabulatedModel<Real> tabulated() const {
     TabulatedModel<Real> result;
     for (std::size_t i = 0; i < plan_.tables.size(); ++i) {
       const Descriptor& d = model_.descriptors[i];
       const DescriptorTables& tables = plan_.tables[i];
-      dptab::detail::PackedTable<Real> packed;
-      std::vector<Real> values;
-      for (const TableData& table : tables.tables) {
-        const std::vector<Real> more = dptab::detail::pack_table(table, packed);
-        values.insert(values.end(), more.begin(), more.end());
-      }
-      packed.coefficients = put(values);
+      const SlicedTables<Real> packed =
+          sliced<Real>(tables.tables, has_axis(d) ? axis_slice : sum_slice);
       const int functions = tables.first_function.back();
       const int axis = has_axis(d) ? d.axis_neuron : 0;
       std::vector<double> shares;

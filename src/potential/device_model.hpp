@@ -103,6 +103,25 @@ struct alignas(16) PairConstants {
   bool excluded;
 };
 
+/// A descriptor's tables, one after the other. A row holds slice after slice of functions, each
+/// packed as a row of its own, so that the offsets of a slice's loads are constants.
+template <class Real>
+struct SlicedTables {
+  static constexpr int terms = TableData::coefficients_per_channel;
+  const Real* values;
+  dptab::detail::Grid grid;
+  int width;
+
+  /// The slices of the row at `start`, from function `first` on, as the rows of a table.
+  template <int Slice>
+  KOKKOS_FORCEINLINE_FUNCTION dptab::detail::PackedTable<Real> slices(int start, int first) const {
+    dptab::detail::PackedTable<Real> table;
+    table.coefficients = values + (start + terms * first);
+    table.width = table.stride = Slice;
+    return table;
+  }
+};
+
 template <class Real>
 struct TabulatedDescriptor {
   DescriptorKind kind;
@@ -117,8 +136,8 @@ struct TabulatedDescriptor {
   const Real* axis_channels;   ///< (functions, axis): each function's share of the first channels
   int axis_channels_stride;    ///< from one type of centre to the next
   const PairConstants* pairs;  ///< (types, types)
-  dptab::detail::PackedTable<Real> table;  ///< all tables, one after the other
-  const Real* gates;                       ///< (types, types, table.width), or null
+  SlicedTables<Real> table;
+  const Real* gates;  ///< (types, types, table.width), or null
 };
 
 /// The energy is the product of the last of `layers` with `head`.

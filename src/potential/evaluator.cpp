@@ -199,14 +199,14 @@ struct Evaluator<Space>::State {
                  : detail::sum_forward(space, d, part, input);
     }
     if (extras.columns() > 0) detail::fill_extras(space, extras, part, input);
-    for (int i = 0; i < nets; ++i) {
+    replay.branch(space, nets, [&](const Space& instance, int i) {
       const Index begin = std::max(first_of_net[i], first) - first;
       const Index end = std::min<Index>(first_of_net[i + 1] - first, part.rows);
-      if (begin >= end) continue;
-      detail::run_fitting(space, tables.nets[i], part.atoms + begin, static_cast<int>(end - begin),
-                          input.values + begin * input.columns, layers.template data<Real>(),
-                          sums.terms);
-    }
+      if (begin >= end) return;
+      detail::run_fitting(instance, tables.nets[i], part.atoms + begin,
+                          static_cast<int>(end - begin), input.values + begin * input.columns,
+                          layers.template data<Real>() + begin * tables.layer_values, sums.terms);
+    });
     bool add = false;
     for (const auto& d : tables.descriptors) {
       d.axis > 0 ? detail::axis_backward(space, d, part, input, add)

@@ -54,6 +54,8 @@ struct LayerArrays {
 /// With a `head`, the last layer gives the energy and starts the backward pass at once.
 template <class Real>
 struct ActivateLayer {
+  static constexpr int min_teams_per_unit = 3;
+
   LayerArrays<Real> arrays;
   const Real* head;
   double head_bias;
@@ -85,17 +87,16 @@ struct ActivateLayer {
       });
       if (head == nullptr) {
         Real* output = arrays.output + row * layer.outputs + first;
-        batch.each([&](int i, int n) { output[n] = values[i]; });
+        batch.each_once([&](int i, int n) { output[n] = values[i]; });
       } else {
         const Real* weights = head + first;
-        batch.each([&](int i, int n) {
-          values[i] *= weights[n];
-          slopes[i] *= weights[n];
-        });
+        Real parts[Columns::size] = {};
+        batch.each([&](int i, int n) { slopes[i] *= weights[n]; });
+        batch.each_once([&](int i, int n) { parts[i] = values[i] * weights[n]; });
         DPTAB_SIMD_SUM(energy)
-        for (int i = 0; i < Columns::size; ++i) energy += values[i];
+        for (int i = 0; i < Columns::size; ++i) energy += parts[i];
       }
-      batch.each([&](int i, int n) { inner[n] = slopes[i]; });
+      batch.each_once([&](int i, int n) { inner[n] = slopes[i]; });
     });
     if (head == nullptr) return;
     energy = wave_reduce(team, energy, Sum{});
@@ -127,9 +128,10 @@ struct ChainLayer {
       });
       if (constant != nullptr)
         batch.each([&](int i, int n) { gradients[i] += constant[first + n]; });
-      batch.each([&](int i, int n) { inner[n] = slopes[i] * gradients[i]; });
-      if (first > 0) batch.each([&](int i, int n) { gradients[i] += input[n]; });
-      if (layer.skip_copies > 0) batch.each([&](int i, int n) { input[n] = gradients[i]; });
+      batch.each_once([&](int i, int n) { inner[n] = slopes[i] * gradients[i]; });
+      if (first > 0) batch.each_once([&](int i, int n) { gradients[i] += input[n]; });
+      if (layer.skip_copies > 0 && arrays.input != arrays.output)
+        batch.each_once([&](int i, int n) { input[n] = gradients[i]; });
     });
   }
 };
@@ -154,11 +156,16 @@ void run_fitting(const Space& space, const FittingNet<Real>& net, const Index* a
     input = workspace;
     workspace += 2 * size;
   }
+  const Real* constant = net.head_skip;
   for (int i = last; i >= 0; --i) {
     const DeviceLayer<Real>& layer = net.layers[i];
     if (i < last) {
-      const ChainLayer<Real> kernel{layers[i], i + 1 == last ? net.head_skip : nullptr};
+      // A skip hands the gradient on unchanged, so it can stay where it is, and its constant apart.
+      const bool in_place = i > 0 && layer.skip_copies == 1;
+      if (in_place) layers[i - 1].output = layers[i].input = layers[i].output;
+      const ChainLayer<Real> kernel{layers[i], constant};
       run_waves(space, "dptab::potential::chain", rows, waves, 0, kernel);
+      if (!in_place) constant = nullptr;
     }
     const Product<Real> product{layers[i].inner,
                                 layer.transposed,

@@ -35,7 +35,7 @@ struct PlainProduct {
       for (int r = 0; r < rows_per_wave; ++r) {
         if (first + r >= p.rows) break;
         Real* c = p.c + (first + r) * p.columns;
-        batch.each([&](int i, int n) { c[n] = p.add ? c[n] + sums[r][i] : sums[r][i]; });
+        batch.each_once([&](int i, int n) { c[n] = p.add ? c[n] + sums[r][i] : sums[r][i]; });
       }
     }
   }

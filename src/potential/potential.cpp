@@ -61,15 +61,16 @@ bool build_tables(Plan& plan, double tolerance) {
 std::optional<Plan> with_tables(const Plan& exact, const Options& options) {
   const double distance = table_distance(*exact.model, options);
   const detail::Probe probe(potential_of(exact), distance);
+  // Rounding to float costs more than the default tolerance, so finer tables would gain nothing.
+  const double wanted = options.tolerance * (options.precision == Precision::mixed ? margin : 1);
   constexpr double rounding = 1e-13;
-  for (double tolerance = std::min(options.tolerance / 5, 1e-2); tolerance > rounding;) {
+  for (double tolerance = std::min(wanted / 5, 1e-2); tolerance > rounding;) {
     Plan plan = exact;
     plan.report.table_distance = distance;
     if (!build_tables(plan, tolerance)) break;
     probe.measure(potential_of(plan), plan.report);
-    const double excess = margin *
-                          std::max(plan.report.force_error, 10 * plan.report.energy_error) /
-                          options.tolerance;
+    const double excess =
+        margin * std::max(plan.report.force_error, 10 * plan.report.energy_error) / wanted;
     if (excess > 1) {
       tolerance /= 2 * excess;
       continue;

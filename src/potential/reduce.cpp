@@ -28,7 +28,8 @@ std::vector<double> samples_of(const TableData& table) {
     const bool fine = row >= grid.fine.first_row && row < grid.right.first_row;
     const double step = fine ? grid.fine.step : grid.right.step;
     for (const double offset : {0.0, step / 2, step}) {
-      if (offset == step ? row + 1 < table.rows() : offset > 0 && table.rows() > 2 * width) continue;
+      if (offset == step ? row + 1 < table.rows() : offset > 0 && table.rows() > 2 * width)
+        continue;
       const std::size_t first = samples.size();
       samples.resize(first + 2 * width);
       for (Index m = 0; m < width; ++m) {
@@ -142,8 +143,7 @@ void reduce(const Model& model, const Descriptor& d, double tolerance, Descripto
   std::vector<Samples> samples;
   for (const TableData& table : result.tables) samples.push_back(samples_of(table));
   std::vector<Basis> bases;
-  if (reducible && !std::getenv("DPTAB_JOINT"))
-    bases = split_into_parts(model, d, tolerance, samples, result);
+  if (reducible) bases = split_into_parts(model, d, tolerance, samples, result);
   if (bases.empty()) {
     bases = {reducible ? shared_basis(samples, width, tolerance) : Basis::identity(width)};
     result.functions = bases;

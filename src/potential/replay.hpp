@@ -23,6 +23,12 @@ class Replay {
   }
   /// The next step differs from those before, whatever its key.
   void forget() {}
+
+  /// Calls `body(instance, i)` for i below `count`. In a graph, odd and even i run side by side.
+  template <class Body>
+  void branch(const Space& space, int count, const Body& body) const {
+    for (int i = 0; i < count; ++i) body(space, i);
+  }
 };
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -32,7 +38,10 @@ class Replay<Kokkos::Cuda> {
   Replay() = default;
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;
-  ~Replay() { discard(); }
+  ~Replay() {
+    discard();
+    if (event_ != nullptr) cudaEventDestroy(event_);
+  }
 
   template <class Step>
   void run(const Kokkos::Cuda& space, const StepKey& key, const Step& step) {
@@ -45,7 +54,7 @@ class Replay<Kokkos::Cuda> {
       captured_ = false;
       return step();
     }
-    if (!captured_) captured_ = capture(stream, step);
+    if (!captured_) captured_ = capture(space, step);
     if (!captured_) return step();
     const cudaError_t result = cudaGraphLaunch(graph_, stream);
     if (result != cudaSuccess)
@@ -53,6 +62,16 @@ class Replay<Kokkos::Cuda> {
   }
 
   void forget() { key_.reset(); }
+
+  /// Plain launches keep to one stream, since cuBLAS promises the same bits only then; a graph
+  /// fixes its choices once.
+  template <class Body>
+  void branch(const Kokkos::Cuda& space, int count, const Body& body) const {
+    const bool forks = capturing_ && count > 1;
+    if (forks) order(space, *side_);
+    for (int i = 0; i < count; ++i) body(forks && i % 2 == 1 ? *side_ : space, i);
+    if (forks) order(*side_, space);
+  }
 
  private:
   /// A caller's own capture takes the plain launches, and so does a profiling tool, which fences.
@@ -64,17 +83,29 @@ class Replay<Kokkos::Cuda> {
            status == cudaStreamCaptureStatusNone;
   }
 
+  /// A failure here spoils the capture, and so shows at its end.
+  void order(const Kokkos::Cuda& first, const Kokkos::Cuda& second) const {
+    cudaEventRecord(event_, first.cuda_stream());
+    cudaStreamWaitEvent(second.cuda_stream(), event_, 0);
+  }
+
   /// Nothing has run afterwards, whatever the result.
   template <class Step>
-  bool capture(cudaStream_t stream, const Step& step) {
-    refused_ = cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal) != cudaSuccess;
+  bool capture(const Kokkos::Cuda& space, const Step& step) {
+    cudaStream_t stream = space.cuda_stream();
+    if (!side_) side_ = dptab::detail::separate_instance(space);
+    refused_ = (event_ == nullptr &&
+                cudaEventCreateWithFlags(&event_, cudaEventDisableTiming) != cudaSuccess) ||
+               cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal) != cudaSuccess;
     if (!refused_) {
+      capturing_ = true;
       try {
         step();
       } catch (const std::exception&) {
         // The plain launches will throw again unless the capture was the cause.
         refused_ = true;
       }
+      capturing_ = false;
       cudaGraph_t recorded = nullptr;
       refused_ =
           cudaStreamEndCapture(stream, &recorded) != cudaSuccess || refused_ || !adopt(recorded);
@@ -102,6 +133,9 @@ class Replay<Kokkos::Cuda> {
 
   std::optional<StepKey> key_;
   cudaGraphExec_t graph_ = nullptr;
+  std::optional<Kokkos::Cuda> side_;
+  cudaEvent_t event_ = nullptr;
+  bool capturing_ = false;
   bool captured_ = false;
   bool refused_ = false;
 };

@@ -9,7 +9,9 @@ namespace dptab::potential::detail {
 /// A wave collects the sites within the cutoff in scratch and sorts them by counting. Whenever the
 /// scratch fills up it keeps the nearest, so a row of the list may have any length.
 struct SelectNeighbours {
+  static constexpr int min_teams_per_unit = 3;
   static constexpr double same_place_squared = 1e-12;
+  static constexpr int ahead = 4;  ///< gathers in flight
 
   SlotRules rules;
   List list;
@@ -36,27 +38,51 @@ struct SelectNeighbours {
     const Index length = list.length(atom);
     int held = 0;
     bool truncated = false;
-    for (Index begin = 0; begin < length; begin += lanes) {
-      if (held + lanes > room) {
-        sort(team, atom, held);
-        held = rules.slots;
-        truncated = true;
-        for (int i = team.lane(); i < held; i += lanes) {
-          const std::int32_t index = team.scratch(sorted).load(base + i);
-          hold(team, base + i, index, distance_squared(centre, sites[index]));
-        }
+    for (Index begin = 0; begin < length; begin += ahead * lanes) {
+      std::int32_t indices[ahead];
+      double distances[ahead];
+      DPTAB_UNROLL
+      for (int i = 0; i < ahead; ++i) {
+        indices[i] = entries[smaller(begin + i * lanes + team.lane(), length - 1) * list.stride];
       }
-      const Index at = begin + team.lane();
-      const std::int32_t index = at < length ? site_of(team, atom, entries[at * list.stride]) : -1;
-      const Site other = sites[index < 0 ? atom : index];
-      const double key = distance_squared(centre, other);
-      const bool near = index >= 0 && other.type >= 0 && key <= rules.cutoff_squared;
-      const LaneMask all = team.ballot(near);
-      if (near) hold(team, base + held + count_lanes(lanes_below(all, team.lane())), index, key);
-      held += count_lanes(all);
+      DPTAB_UNROLL
+      for (int i = 0; i < ahead; ++i) {
+        indices[i] =
+            begin + i * lanes + team.lane() < length ? site_of(team, atom, indices[i]) : -1;
+      }
+      DPTAB_UNROLL
+      for (int i = 0; i < ahead; ++i) {
+        const Site other = sites[indices[i] < 0 ? atom : indices[i]];
+        distances[i] = distance_squared(centre, other);
+        if (other.type < 0 || !(distances[i] <= rules.cutoff_squared)) indices[i] = -1;
+      }
+      DPTAB_UNROLL
+      for (int i = 0; i < ahead; ++i) {
+        const LaneMask near = team.ballot(indices[i] >= 0);
+        if (held + count_lanes(near) > room) {
+          keep_nearest(team, centre, held);
+          held = rules.slots;
+          truncated = true;
+        }
+        if (indices[i] >= 0)
+          hold(team, base + held + count_lanes(lanes_below(near, team.lane())), indices[i],
+               distances[i]);
+        held += count_lanes(near);
+      }
     }
     sort(team, atom, held);
     fill_slots(team, row, centre, smaller(held, rules.slots), truncated || held > rules.slots);
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void keep_nearest(const Team& team, const Site& centre,
+                                                int held) const {
+    sort(team, centre.target, held);
+    for (int at = team.wave() * room + team.lane(); at < team.wave() * room + rules.slots;
+         at += Team::wave_size) {
+      const std::int32_t index = team.scratch(sorted).load(at);
+      hold(team, at, index, distance_squared(centre, sites[index]));
+    }
   }
 
   /// Or -1.

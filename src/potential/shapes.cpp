@@ -54,7 +54,7 @@ int network_index(const Descriptor& d, int types, int first, int second) {
   if (d.kind == DescriptorKind::se_e3) {
     return std::min(first, second) + types * std::max(first, second);
   }
-  return d.kind == DescriptorKind::se_r || d.type_one_side ? second : first + types * second;
+  return d.type_one_side ? second : first + types * second;
 }
 
 bool contains(const std::vector<TypePair>& pairs, int a, int b) {

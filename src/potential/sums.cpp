@@ -44,14 +44,16 @@ struct BeginStep {
   KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, Index index) const {
     const Site site = placement.site(index);
     placement.sites[index] = site;
-    if (index >= sums.atoms) return;
-    for (int a = 0; a < 4; ++a) sums.forces.clear(4 * index + a);
-    for (int i = 0; sums.virial.fine != nullptr && i < 9; ++i) sums.virial.clear(9 * index + i);
-    if (index < sums.centres) {
-      double* terms = sums.terms + index * centre_terms;
-      for (int i = 0; i < centre_terms; ++i)
-        terms[i] = i == 0 && site.type >= 0 ? energy_bias[site.type] : 0;
+    for (Index at = index; at < 4 * sums.atoms; at += placement.count) sums.forces.clear(at);
+    for (Index at = index; sums.virial.fine != nullptr && at < 9 * sums.atoms;
+         at += placement.count) {
+      sums.virial.clear(at);
     }
+    for (Index at = index; at < centre_terms * sums.centres; at += placement.count) {
+      const int type = at % centre_terms == 0 ? placement.types[at / centre_terms] : no_type;
+      sums.terms[at] = type >= 0 ? energy_bias[type] : 0;
+    }
+    if (index >= sums.atoms) return;
     for (int i = 0; index == 0 && i < extras.fparams; ++i) {
       if (!is_finite(extras.fparam[i])) sums.status->report(team, bad_fparam, 0, i);
     }
@@ -84,8 +86,24 @@ void begin_step(const Space& space, const Placement& placement, const double* en
 
 /// Four lanes take a neighbour, one for each axis, so that their additions travel together.
 struct ScatterGradients {
+  static constexpr int ahead = 4;  ///< neighbours in flight
   Chunk chunk;
   Sums sums;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION bool add_pair(const Team& team, const Neighbour& neighbour, int axis,
+                                            double force, double (&own)[4]) const {
+    bool finite = sums.forces.add(team, Index{4} * neighbour.target + axis, force);
+    own[3] -= force;
+    DPTAB_UNROLL
+    for (int b = 0; b < 3; ++b) {
+      own[b] += force * neighbour.d[b];
+      if (sums.virial.fine == nullptr) continue;
+      finite &=
+          sums.virial.add(team, Index{9} * neighbour.target + 3 * axis + b, force * neighbour.d[b]);
+    }
+    return finite;
+  }
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -102,17 +120,20 @@ struct ScatterGradients {
     bool finite = is_finite(terms[0]);
     for (int axis = team.lane() % lanes; axis < (lanes == 1 ? 3 : 4); axis += lanes) {
       double own[4] = {};  // a row of the virial, then the force on the centre
-      for (int j = team.lane() / lanes; j < count && axis < 3; j += Team::wave_size / lanes) {
-        const Neighbour neighbour = chunk.neighbours_of(row)[j];
-        const double force = -chunk.gradient(row, j)[axis];
-        finite &= sums.forces.add(team, Index{4} * neighbour.target + axis, force);
-        own[3] -= force;
+      constexpr int step = Team::wave_size / lanes;
+      for (int first = team.lane() / lanes; first < count && axis < 3; first += ahead * step) {
+        Neighbour neighbours[ahead];
+        double forces[ahead];
         DPTAB_UNROLL
-        for (int b = 0; b < 3; ++b) {
-          own[b] += force * neighbour.d[b];
-          if (sums.virial.fine == nullptr) continue;
-          finite &= sums.virial.add(team, Index{9} * neighbour.target + 3 * axis + b,
-                                    force * neighbour.d[b]);
+        for (int i = 0; i < ahead; ++i) {
+          const int j = smaller(first + i * step, count - 1);
+          neighbours[i] = chunk.neighbours_of(row)[j];
+          forces[i] = -chunk.gradient(row, j)[axis];
+        }
+        DPTAB_UNROLL
+        for (int i = 0; i < ahead; ++i) {
+          if (first + i * step < count)
+            finite &= add_pair(team, neighbours[i], axis, forces[i], own);
         }
       }
       DPTAB_UNROLL

@@ -113,12 +113,12 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
     networks.push_back(&d.embeddings[index]);
   }
 
-  const auto all_channels = static_cast<Index>(networks.size()) * width;
+  const auto tables = static_cast<Index>(networks.size());
   constexpr Index max_bytes = Index{1} << 29;
   GridWish wish = input_range(d, distance);
   wish.value_tolerance = wish.slope_tolerance = tolerance;
-  wish.max_rows = std::min<Index>(20000, max_bytes / (all_channels * terms * 8));
-  const auto info = dptab::detail::choose_grid(wish, all_channels, sampler_of(networks, width));
+  wish.max_rows = std::min<Index>(20000, max_bytes / (tables * (width + axis_slice) * terms * 8));
+  const auto info = dptab::detail::choose_grid(wish, tables * width, sampler_of(networks, width));
   if (!info) return std::nullopt;
 
   TableReport& report = result.report;

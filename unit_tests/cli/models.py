@@ -48,7 +48,10 @@ class Builder:
         if kind == "hybrid":
             members, widths = zip(*map(self.descriptor, ["se_e2_a", "se_r"]), strict=True)
             return {"type": kind, "@version": 1, "list": list(members)}, sum(widths)
-        count, width = {"se_e2_a": (4, 8), "se_r": (2, 4), "se_e3": (4, 4)}.get(kind, (1, 11))
+        kind, _, two_sides = kind.partition(" ")
+        one_side = kind == "se_r" and not two_sides
+        count = 1 if kind == "se_atten_v2" else 2 if one_side else 4
+        width = {"se_e2_a": 8, "se_atten_v2": 11}.get(kind, 4)
         shape = (2, 1, 1 if kind == "se_r" else 4)
         result = {
             "type": kind,
@@ -65,8 +68,10 @@ class Builder:
                 "dstd": np.repeat(self.array(*shape, low=0.3), 9, axis=1),
             },
         }
+        if kind != "se_e3":
+            result.update(type_one_side=one_side)
         if kind in ("se_e2_a", "se_atten_v2"):
-            result.update(axis_neuron=2, type_one_side=False)
+            result.update(axis_neuron=2)
         if kind == "se_atten_v2":
             result.update(
                 attn_layer=0,
@@ -152,7 +157,8 @@ def features(descriptor, types, positions, centre):
         return apply(nets[index], x) if nets[index] else np.zeros((len(x), 4))
 
     if kind == "se_r":
-        return sum(embed(u, block).sum(0) for u, block in enumerate(blocks)) / (5 * len(rows))
+        index = [0, 1] if descriptor["type_one_side"] else [t, t + 2]
+        return np.concatenate(list(map(embed, index, blocks))).mean(0) / 5
     if kind == "se_e3":
         pairs = [(0, 0), (0, 1), (1, 1)]
         q = {u + 2 * v: (blocks[u][:, 1:] @ blocks[v][:, 1:].T).reshape(-1, 1) for u, v in pairs}

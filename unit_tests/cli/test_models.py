@@ -33,7 +33,9 @@ def assert_model_refused(*words, path="model.dp"):
     assert_one_error(run_eval(path, DATA / "water.xyz"), f"{path}: ", *words)
 
 
-@pytest.mark.parametrize("kind", ["se_e2_a", "se_r", "se_e3", "se_atten_v2", "hybrid"])
+@pytest.mark.parametrize(
+    "kind", ["se_e2_a", "se_r", "se_r two sides", "se_e3", "se_atten_v2", "hybrid"]
+)
 def test_each_descriptor(kind):
     assert_agrees(Builder().model(kind))
 
@@ -65,7 +67,7 @@ def test_null_networks_of_excluded_pairs_give_zeros():
     assert_agrees(root)
 
 
-@pytest.mark.parametrize("kind", ["se_e2_a", "se_r"])
+@pytest.mark.parametrize("kind", ["se_e2_a", "se_r", "se_r two sides"])
 def test_a_file_from_tensorflow_gives_what_the_original_gives(kind):
     def build():
         builder = Builder()
@@ -84,6 +86,8 @@ def test_a_file_from_tensorflow_gives_what_the_original_gives(kind):
     # Rows of zeros for the whole block of the excluded type.
     spread = original["model"]["descriptor"]["@variables"]["dstd"]
     spread[0, 4:] = spread[1, :4] = np.inf
+    if kind != "se_r":
+        original["model"]["descriptor"]["embeddings"]["networks"][1:3] = [None, None]
     assert_agrees(original, stored)
 
 
@@ -170,7 +174,6 @@ def test_refused_field(path, value, words):
         ("se_atten_v2", "attn_layer", 2, "attention layers"),
         ("se_atten_v2", "use_econf_tebd", True, "use_econf_tebd"),
         ("se_atten_v2", "type_embedding.use_econf_tebd", True, "use_econf_tebd"),
-        ("se_r", "type_one_side", False, "type_one_side"),
         ("hybrid", "list.1", Builder().descriptor("se_atten_v2")[0], "inside a hybrid"),
         ("hybrid", "list", [], "number of descriptors"),
     ],

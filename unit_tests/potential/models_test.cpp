@@ -34,7 +34,7 @@ const std::map<std::string, Recipe> recipes{
        r.embedding = {4, 60}, r.axis = 18;
      })},
     {"a_basis_for_each_pair", with([](Recipe& r) {
-       r.embedding = {4, 60}, r.type_one_side = false;
+       r.embedding = {4, 60}, r.axis = 4, r.type_one_side = false;
      })},
     {"more_slots_than_a_wave", with([](Recipe& r) {
        r.rcut = 6.6, r.sel = {70, 70};
@@ -46,6 +46,9 @@ const std::map<std::string, Recipe> recipes{
     {"skip_from_the_descriptor", with([](Recipe& r) { r.fitting = {24}; })},
     {"doubling_skips", with([](Recipe& r) {
        r.fitting = {48, 96, 192};
+     })},
+    {"skips_in_a_row", with([](Recipe& r) {
+       r.fitting = {24, 24, 24, 48, 48};
      })},
     {"parameters", with([](Recipe& r) { r.fparams = 2, r.aparams = 1; })},
 };
@@ -90,7 +93,8 @@ TEST_P(Models, tables_in_both_precisions_match_the_networks) {
   for (const auto& [name, recipe] : recipes) {
     SCOPED_TRACE(name);
     const Model model = random_model(recipe);
-    const io::Frame frame = frame_for(model, backend.is_checker() ? 3 : 27);
+    const io::Frame frame =
+        frame_for(model, backend.is_checker() ? (name.rfind("a_basis", 0) == 0 ? 8 : 3) : 27);
     const Results expected =
         test::evaluate(*backend_named(backend_names()[0]).make(exactly(model)), frame);
     for (const Precision precision : {Precision::f64, Precision::mixed}) {

@@ -55,11 +55,11 @@ struct Descriptor {
   std::vector<TypePair> exclude_types;
   std::vector<double> davg;  ///< (types, slots, 4); se_r: (types, slots, 1)
   std::vector<double> dstd;
-  /// se_r, and se_e2_a with `type_one_side`: one for each neighbour type. Other se_e2_a: at
+  /// se_e2_a and se_r: with `type_one_side` one for each neighbour type, and without it at
   /// centre + types * neighbour. se_e3: at u + types * v for blocks u <= v. se_atten_v2: one.
   std::vector<Network> embeddings;
   int axis_neuron = 0;        ///< se_e2_a and se_atten_v2
-  bool type_one_side = true;  ///< se_e2_a and se_atten_v2
+  bool type_one_side = true;  ///< all but se_e3
 
   // se_atten_v2 only.
   Network type_embedding;

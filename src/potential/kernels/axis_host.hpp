@@ -2,6 +2,8 @@
 
 // se_e2_a and se_atten_v2 on a CPU. The moments are laid out (4, moment_count) here.
 
+#include <numeric>
+
 #include "potential/kernels/slots.hpp"
 #include "table/quintic.hpp"
 
@@ -15,9 +17,17 @@ struct AxisOnHost : AxisArrays<Real> {
     return Gated ? d.gates + Index{slots.first_pair + slot.type} * d.table.width : nullptr;
   }
 
-  /// Whole vectors; the table is zero beyond a part's functions.
-  int padded_functions(int part) const {
-    return round_up(d.first_function[part + 1] - d.first_function[part], 32 / int{sizeof(Real)});
+  static constexpr int vector = 32 / sizeof(Real);
+
+  /// Calls `body(first function, its place in the table's row)` for each vector of a part's
+  /// functions. The table is zero beyond them.
+  template <class Body>
+  void each_vector(int part, const Place<Real>& place, const Body& body) const {
+    const int count = d.first_function[part + 1] - d.first_function[part];
+    const auto slices = d.table.template slices<axis_slice>(place.start, 0);
+    for (int first = 0; first < count; first += vector) {
+      body(first, slices.row(first / axis_slice) + first % axis_slice);
+    }
   }
 
   void forward(Index row) const {
@@ -50,30 +60,29 @@ struct AxisOnHost : AxisArrays<Real> {
 
   void sum_part(Index row, int part, Real* p, int pitch) const {
     const Slots<Real> slots(d, this->chunk, row, part);
-    const int stride = d.table.stride;
-    const int width = padded_functions(part);
-    Real sums[4][max_tabulated_channels + 8];
-    for (Real* sum : sums) std::fill_n(sum, width, 0);
+    const int count = d.first_function[part + 1] - d.first_function[part];
+    Real sums[4][max_tabulated_channels + vector];
+    for (Real* sum : sums) std::fill_n(sum, count + vector, 0);
     for (int j = 0; j < slots.count; ++j) {
       const Slot slot = slots[j];
       const auto at = slots.locate(slot.r[0], slot.first_row);
-      const Real* table = d.table.row(at.row);
+
       const Pack<Real, 4> r = scaled_row<Real>(slot, slot.weight);
       [[maybe_unused]] const Real* gate = strip(slots, slot);
       [[maybe_unused]] const auto sw = static_cast<Real>(slot.sw);
-      DPTAB_SIMD
-      for (int k = 0; k < width; ++k) {
-        Real value = dptab::detail::channel_of(table, stride, k).value(at.offset);
-        if constexpr (Gated) value *= 1 + sw * gate[k];
-        for (int c = 0; c < 4; ++c) sums[c][k] += r[c] * value;
-      }
+      each_vector(part, at, [&](int first, const Real* table) {
+        DPTAB_SIMD
+        for (int i = 0; i < vector; ++i) {
+          Real value = dptab::detail::channel_of(table, axis_slice, i).value(at.offset);
+          if constexpr (Gated) value *= 1 + sw * gate[first + i];
+          for (int c = 0; c < 4; ++c) sums[c][first + i] += r[c] * value;
+        }
+      });
     }
-    for (int c = 0; c < 4; ++c) {
-      std::copy_n(sums[c], d.first_function[part + 1] - d.first_function[part], p + c * pitch);
-    }
+    for (int c = 0; c < 4; ++c) std::copy_n(sums[c], count, p + c * pitch);
   }
 
-  using ByMoments = Real[4][max_tabulated_channels + 8];
+  using ByMoments = Real[4][max_tabulated_channels + vector];
 
   void backward(Index row, bool add) const {
     const int pitch = this->moment_count();
@@ -98,50 +107,43 @@ struct AxisOnHost : AxisArrays<Real> {
           sum += by_features[k * axis + l] * q[l] + shares[k * axis + l] * by_q[l];
         by_p[c][k] = sum;
       }
-      std::fill_n(by_p[c] + d.functions, 8, 0);
+      std::fill_n(by_p[c] + d.functions, vector, 0);
     }
     for (int part = 0; part < d.parts; ++part) differentiate_part(row, part, by_p, add);
   }
 
   void differentiate_part(Index row, int part, const ByMoments& by_p, bool add) const {
     const Slots<Real> slots(d, this->chunk, row, part);
-    const int stride = d.table.stride;
-    const int first = d.first_function[part];
-    const int width = padded_functions(part);
+    const int offset = d.first_function[part];
     for (int j = 0; j < slots.neighbours; ++j) {
       const Slot slot = slots[j];
       const auto at = slots.locate(slot.r[0], slot.first_row);
-      const Real* table = d.table.row(at.row);
+
       const Pack<Real, 4> r = scaled_row<Real>(slot, 1);
       [[maybe_unused]] const Real* gate = strip(slots, slot);
       [[maybe_unused]] const auto sw = static_cast<Real>(slot.sw);
       const Real square = at.offset * at.offset;
-      Real by_0 = 0;
-      Real by_1 = 0;
-      Real by_2 = 0;
-      Real by_3 = 0;
-      Real by_sw = 0;
-      DPTAB_SIMD_SUM(by_0, by_1, by_2, by_3, by_sw)
-      for (int k = 0; k < width; ++k) {
-        const auto g =
-            dptab::detail::channel_of(table, stride, k).value_and_slope(at.offset, square);
-        const Real w0 = by_p[0][first + k];
-        const Real w1 = by_p[1][first + k];
-        const Real w2 = by_p[2][first + k];
-        const Real w3 = by_p[3][first + k];
-        const Real by_g = r[0] * w0 + r[1] * w1 + r[2] * w2 + r[3] * w3;
-        Real factor = 1;
-        if constexpr (Gated) {
-          by_sw += by_g * g.value * gate[k];
-          factor += sw * gate[k];
+      Real sums[5][vector] = {};  // by R, then by sw
+      each_vector(part, at, [&](int first, const Real* table) {
+        DPTAB_SIMD
+        for (int i = 0; i < vector; ++i) {
+          const auto g =
+              dptab::detail::channel_of(table, axis_slice, i).value_and_slope(at.offset, square);
+          const int k = offset + first + i;
+          const Real by_g =
+              r[0] * by_p[0][k] + r[1] * by_p[1][k] + r[2] * by_p[2][k] + r[3] * by_p[3][k];
+          Real factor = 1;
+          if constexpr (Gated) {
+            sums[4][i] += by_g * g.value * gate[first + i];
+            factor += sw * gate[first + i];
+          }
+          sums[0][i] += factor * (g.value * by_p[0][k] + g.slope * by_g);
+          for (int c = 1; c < 4; ++c) sums[c][i] += factor * g.value * by_p[c][k];
         }
-        const Real value = factor * g.value;
-        by_0 += value * w0 + factor * g.slope * by_g;
-        by_1 += value * w1;
-        by_2 += value * w2;
-        by_3 += value * w3;
-      }
-      slots.write_gradient(j, {{by_0, by_1, by_2, by_3}}, by_sw, add);
+      });
+      const auto total = [&](int c) { return std::accumulate(sums[c], sums[c] + vector, Real(0)); };
+      slots.write_gradient(j, {{total(0), total(1), total(2), total(3)}}, Gated ? total(4) : 0,
+                           add);
     }
   }
 };

@@ -1,31 +1,14 @@
 #pragma once
 
-// se_e2_a and se_atten_v2 from positions to the fitting input and back, with a wave for each atom.
+// se_e2_a and se_atten_v2 from positions to the fitting input and back. An atom has a wave or,
+// where there are too few atoms to fill the device, a team whose waves each take a share of its
+// slots.
 
-#include "descriptor/team/row_pack.hpp"
-#include "potential/kernels/slots.hpp"
+#include "potential/kernels/axis_moments.hpp"
 
 namespace dptab::potential::detail {
 
-using dptab::detail::add_scaled;
 using dptab::detail::RowPack;
-
-/// Adds `values` over the lanes from `low` to below `high` apart, and leaves each lane component
-/// `lane / low % 4`. Halving the values in each round takes a third of the shuffles.
-template <class Team, class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real spread_sum(const Team& team, const Pack<Real, 4>& values, int low,
-                                            int high) {
-  const auto keep = [&](int bit, Real clear, Real set) {
-    const bool is_set = (team.lane() & bit) != 0;
-    return (is_set ? set : clear) + team.shuffle_xor(is_set ? clear : set, bit);
-  };
-  const Real first = keep(low, values[0], values[1]);
-  Real sum = keep(2 * low, first, keep(low, values[2], values[3]));
-  DPTAB_UNROLL
-  for (int distance = 4 * low; distance < high; distance *= 2)
-    sum += team.shuffle_xor(sum, distance);
-  return sum;
-}
 
 /// A group of lanes takes a slot, with a pack of each of a pass's slices in every lane.
 template <class Real, bool Gated>
@@ -33,28 +16,75 @@ struct AxisTiles : AxisArrays<Real> {
   using AxisArrays<Real>::d;
   static constexpr int n = pack_size<Real>;
   static constexpr int lanes = axis_slice / n;
-  static constexpr int slices = 3;
+  static constexpr int most_slices = 3;
 
-  struct alignas(2 * sizeof(Real)) Place : dptab::detail::Location<Real> {};
   struct alignas(2 * sizeof(Real)) Gate {
     Real sw;
-    int first;
+    int pair;
   };
 
-  ScratchSlot<Place> places;
+  /// The functions from `first` up to `end` of the tables, which are the moments from
+  /// `offset + first` on.
+  struct Pass {
+    int first;
+    int end;
+    int offset;
+  };
+
+  bool team_per_atom;
+  bool aligned;  ///< as `AxisColumns` means it
+  ScratchSlot<Place<Real>> places;
   ScratchSlot<Pack<Real, 4>> rows;
   ScratchSlot<Gate> gates;
-  ScratchSlot<Real> moments;  ///< per wave: P and Q, as (moment_count, 4)
+  ScratchSlot<Real> moments;
 
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void stage(const Team& team, const Slots<Real>& slots, int j,
-                                         bool weighted) const {
-    const Slot slot = slots[j];
-    team.scratch(places).store(team.rank(), {slots.locate(slot.r[0], slot.first_row)});
-    team.scratch(rows).store(team.rank(), scaled_row<Real>(slot, weighted ? slot.weight : 1));
-    if constexpr (Gated) {
-      team.scratch(gates).store(team.rank(),
-                                {static_cast<Real>(slot.sw), slots.first_pair + slot.type});
+  KOKKOS_FORCEINLINE_FUNCTION Index row_of(const Team& team) const {
+    return team_per_atom ? team.index() : item_of_wave(team);
+  }
+
+  /// Calls `body(slots, pass, its number of slices as a constant)`.
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_pass(Index row, const Body& body) const {
+    DPTAB_NO_UNROLL
+    for (int part = 0; part < d.parts; ++part) {
+      const Slots<Real> slots(d, this->chunk, row, part);
+      const int offset = d.first_function[part];
+      Pass pass{0, d.first_function[part + 1] - offset, offset};
+      for (; pass.first < pass.end; pass.first += most_slices * axis_slice) {
+        const int left = pass.end - pass.first;
+        if (left > 2 * axis_slice) {
+          body(slots, pass, std::integral_constant<int, 3>());
+        } else if (left > axis_slice) {
+          body(slots, pass, std::integral_constant<int, 2>());
+        } else {
+          body(slots, pass, std::integral_constant<int, 1>());
+        }
+      }
+    }
+  }
+
+  /// Stages the wave's share of `total` slots tile by tile, and calls `body(first slot, count)`.
+  template <class Team, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Team& team, const Slots<Real>& slots, int total,
+                                             bool weighted, const Body& body) const {
+    const int share = team_per_atom ? round_up(divide_up(total, team.waves()), 4) : total;
+    const int first = team_per_atom ? team.wave() * share : 0;
+    const int end = smaller(first + share, total);
+    DPTAB_NO_UNROLL
+    for (int begin = first; begin < end; begin += Team::wave_size) {
+      const int count = smaller(Team::wave_size, end - begin);
+      if (team.lane() < count) {
+        const Slot slot = slots[begin + team.lane()];
+        team.scratch(places).store(team.rank(), slots.locate(slot.r[0], slot.first_row));
+        team.scratch(rows).store(team.rank(), scaled_row<Real>(slot, weighted ? slot.weight : 1));
+        if constexpr (Gated) {
+          team.scratch(gates).store(team.rank(),
+                                    {static_cast<Real>(slot.sw), slots.first_pair + slot.type});
+        }
+      }
+      team.wave_sync();
+      body(begin, count);
     }
   }
 
@@ -62,60 +92,9 @@ struct AxisTiles : AxisArrays<Real> {
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, n> strip(const Team& team, const Gate& gate,
                                                   int channel) const {
     return load_pack<n, Access::constant>(team,
-                                          d.gates + Index{gate.first} * d.table.width + channel);
-  }
-
-  /// The moments of function `k`, in a slot laid out as `moments`.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> moment(const Team& team, const ScratchSlot<Real>& slot,
-                                                   int k) const {
-    const ScratchSlot<Pack<Real, 4>> whole{slot.offset, slot.count / 4};
-    return team.scratch(whole).load(team.wave() * this->moment_count() + k);
-  }
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION int moment_at(const Team& team, int k, int c) const {
-    return (team.wave() * this->moment_count() + k) * 4 + c;
-  }
-
-  /// Sets `count` moments of `to`, from `first` on, each to the sum of `add_term(sum, moment, i)`
-  /// over `terms` values of i. Four lanes share a moment.
-  template <class Team, class AddTerm>
-  KOKKOS_FORCEINLINE_FUNCTION void combine(const Team& team, const ScratchSlot<Real>& to, int first,
-                                           int count, int terms, const AddTerm& add_term,
-                                           CallSite site = CallSite::here()) const {
-    for (int begin = 0; begin < count; begin += Team::wave_size / 4) {
-      const int k = begin + team.lane() / 4;
-      Pack<Real, 4> sum{};
-      for (int i = team.lane() % 4; i < terms; i += 4) add_term(sum, smaller(k, count - 1), i);
-      const Real mine = spread_sum(team, sum, 1, 4);
-      if (k < count)
-        team.scratch(to).store(moment_at(team, first + k, team.lane() % 4), mine, site);
-    }
-    team.wave_sync(site);
-  }
-
-  /// The functions from `first` up to `end` of the table, which are moments from `offset + first`
-  /// on.
-  struct Pass {
-    int first;
-    int end;
-    int offset;
-  };
-
-  template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void each_pass(Index row, const Body& body) const {
-    for (int part = 0; part < d.parts; ++part) {
-      const Slots<Real> slots(d, this->chunk, row, part);
-      const int offset = d.first_function[part];
-      Pass pass{0, d.first_function[part + 1] - offset, offset};
-      for (; pass.first < pass.end; pass.first += slices * axis_slice) body(slots, pass);
-    }
+                                          d.gates + Index{gate.pair} * d.table.width + channel);
   }
 };
-
-/// Lanes across the axis, when a wave works on D.
-inline constexpr int axis_lanes = 16;
 
 template <class Real, bool Gated>
 struct AxisForward : AxisTiles<Real, Gated> {
@@ -123,56 +102,58 @@ struct AxisForward : AxisTiles<Real, Gated> {
   using Base::d;
   using Base::lanes;
   using Base::n;
-  using Base::slices;
   using Pass = typename Base::Pass;
   static constexpr int max_team_size = 256;
   static constexpr int min_teams_per_unit = 2;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Index row = item_of_wave(team);
+    const Index row = this->row_of(team);
     if (row >= this->chunk.rows) return;
-    this->each_pass(
-        row, [&](const Slots<Real>& slots, const Pass& pass) { sum_pass(team, slots, pass); });
-    team.wave_sync();
-    const Real* shares = this->axis_channels(row);
-    this->combine(team, this->moments, d.functions, d.axis, d.functions,
-                  [&](Pack<Real, 4>& sum, int l, int k) {
-                    add_scaled(sum, this->moment(team, this->moments, k), shares[k * d.axis + l]);
-                  });
-
-    for (int i = team.lane(); i < 4 * this->moment_count(); i += Team::wave_size) {
-      this->kept_moments(row)[i] = team.scratch(this->moments).load(this->moment_at(team, 0, i));
-    }
-    Real* columns = this->columns(row);
-    for (int l = team.lane() % axis_lanes; l < d.axis; l += axis_lanes) {
-      const Pack<Real, 4> axis = this->moment(team, this->moments, d.functions + l);
-      for (int k = team.lane() / axis_lanes; k < d.functions; k += Team::wave_size / axis_lanes) {
-        columns[k * d.axis + l] = dot(this->moment(team, this->moments, k), axis);
+    const Moments<Team, Real> own{team, this->moments, this->moment_count()};
+    this->each_pass(row, [&](const Slots<Real>& slots, const Pass& pass, auto slices) {
+      sum_pass<decltype(slices)::value>(team, slots, pass, own);
+    });
+    const auto all = team.scratch(this->moments);
+    if (this->team_per_atom) {
+      team.barrier();
+      for (int i = team.rank(); i < 4 * own.count; i += team.size()) {
+        if (i % own.count >= d.functions) continue;
+        Real sum = 0;
+        for (int wave = 0; wave < team.waves(); ++wave) sum += all.load(wave * 4 * own.count + i);
+        all.store(i, sum);
       }
+      team.barrier();
+      if (team.wave() > 0) return;
+    }
+    team.wave_sync();
+
+    const AxisColumns<Team, Real> columns(team, d.functions, d.axis, this->aligned);
+    columns.sum_columns(this->axis_channels(row), own, own);
+    columns.write_features(own, this->columns(row));
+    for (int i = team.lane(); i < 4 * own.count; i += Team::wave_size) {
+      this->kept_moments(row)[i] = all.load(own.first() + i);
     }
   }
 
-  template <class Team>
+  template <int Slices, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void sum_pass(const Team& team, const Slots<Real>& slots,
-                                            const Pass& pass) const {
+                                            const Pass& pass,
+                                            const Moments<Team, Real>& own) const {
     constexpr int wave_size = Team::wave_size;
     const int channel = pass.first + team.lane() % lanes * n;
-    Pack<Real, 4> sums[slices][n] = {};
-    for (int begin = 0; begin < slots.count; begin += wave_size) {
-      const int count = smaller(wave_size, slots.count - begin);
-      if (team.lane() < count) this->stage(team, slots, begin + team.lane(), true);
-      team.wave_sync();
+    Pack<Real, 4> sums[Slices][n] = {};
+    this->each_tile(team, slots, slots.count, true, [&](int, int count) {
       DPTAB_NO_UNROLL
       for (int j = team.lane() / lanes; j < count; j += wave_size / lanes) {
         const int at = team.wave() * wave_size + j;
         const auto place = team.scratch(this->places).load(at);
+        const auto slices = d.table.template slices<axis_slice>(place.start, pass.first);
         const Pack<Real, 4> r = team.scratch(this->rows).load(at);
         DPTAB_UNROLL
-        for (int s = 0; s < slices; ++s) {
-          if (s > 0 && pass.first + s * axis_slice >= pass.end) break;
+        for (int s = 0; s < Slices; ++s) {
           RowPack<Real, n> table;
-          table.load(team, d.table, place.row, channel + s * axis_slice);
+          table.load(team, slices, s, team.lane() % lanes * n);
           Pack<Real, n> values;
           DPTAB_UNROLL
           for (int i = 0; i < n; ++i) values[i] = table[i].value(place.offset);
@@ -187,19 +168,14 @@ struct AxisForward : AxisTiles<Real, Gated> {
         }
       }
       team.wave_sync();
-    }
+    });
 
     DPTAB_UNROLL
-    for (int s = 0; s < slices; ++s) {
-      if (pass.first + s * axis_slice >= pass.end) break;
-      DPTAB_UNROLL
-      for (int i = 0; i < n; ++i) {
-        const Real sum = spread_sum(team, sums[s][i], lanes, wave_size);
-        const int c = team.lane() / lanes;
-        const int k = channel + s * axis_slice + i;
-        if (c < 4 && k < pass.end)
-          team.scratch(this->moments).store(this->moment_at(team, pass.offset + k, c), sum);
-      }
+    for (int i = 0; i < Slices * n; ++i) {
+      const Real sum = spread_sum(team, sums[i / n][i % n], lanes, wave_size);
+      const int c = team.lane() / lanes;
+      const int k = channel + i / n * axis_slice + i % n;
+      if (c < 4 && k < pass.end) own.store(pass.offset + k, c, sum);
     }
   }
 };
@@ -210,72 +186,72 @@ struct AxisBackward : AxisTiles<Real, Gated> {
   using Base::d;
   using Base::lanes;
   using Base::n;
-  using Base::slices;
   using Pass = typename Base::Pass;
   static constexpr int max_team_size = 256;
   static constexpr int min_teams_per_unit = Gated ? 1 : 2;
-
-  ScratchSlot<Real> by_moments;  ///< dE/dP and dE/dQ, laid out as `moments`
-  ScratchSlot<Real> by_rows;     ///< per thread: dE/dR and dE/dsw
-  bool add;
-
   static constexpr int per_thread = 5;
+
+  ScratchSlot<Real> by_moments;
+  ScratchSlot<Real> by_rows;  ///< per thread: dE/dR and dE/dsw
+  bool add;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Index row = item_of_wave(team);
+    const Index row = this->row_of(team);
     if (row >= this->chunk.rows) return;
-    for (int i = team.lane(); i < 4 * this->moment_count(); i += Team::wave_size) {
-      team.scratch(this->moments).store(this->moment_at(team, 0, i), this->kept_moments(row)[i]);
+    const Real* by_features = this->columns(row);
+    prefetch_with_wave(team, by_features, d.functions * d.axis);
+    prefetch_with_wave(team, this->chunk.neighbours_of(row), this->chunk.count(row));
+    const Moments<Team, Real> own{team, this->moments, this->moment_count()};
+    const Moments<Team, Real> by_own{team, by_moments, own.count};
+    for (Batch<Team::wave_size> batch{team.lane(), 4 * own.count}; batch.any(); batch.next()) {
+      Real kept[batch.size];
+      batch.each([&](int i, int at) { kept[i] = this->kept_moments(row)[at]; });
+      batch.each_once(
+          [&](int i, int at) { team.scratch(this->moments).store(own.first() + at, kept[i]); });
     }
     team.wave_sync();
-    const Real* by_features = this->columns(row);
-    const Real* shares = this->axis_channels(row);
-    this->combine(
-        team, by_moments, d.functions, d.axis, d.functions, [&](Pack<Real, 4>& sum, int l, int k) {
-          add_scaled(sum, this->moment(team, this->moments, k), by_features[k * d.axis + l]);
-        });
-    this->combine(team, by_moments, 0, d.functions, d.axis, [&](Pack<Real, 4>& sum, int k, int l) {
-      add_scaled(sum, this->moment(team, this->moments, d.functions + l),
-                 by_features[k * d.axis + l]);
-      add_scaled(sum, this->moment(team, by_moments, d.functions + l), shares[k * d.axis + l]);
+
+    const AxisColumns<Team, Real> columns(team, d.functions, d.axis, this->aligned);
+    columns.sum_columns(by_features, own, by_own);
+    columns.sum_rows(by_features, own, by_own, false);
+    columns.sum_rows(this->axis_channels(row), by_own, by_own, true);
+    team.wave_sync();
+    this->each_pass(row, [&](const Slots<Real>& slots, const Pass& pass, auto slices) {
+      gradient_pass<decltype(slices)::value>(team, slots, pass, by_own);
     });
-    this->each_pass(
-        row, [&](const Slots<Real>& slots, const Pass& pass) { gradient_pass(team, slots, pass); });
   }
 
-  template <class Team>
+  template <int Slices, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void gradient_pass(const Team& team, const Slots<Real>& slots,
-                                                 const Pass& pass) const {
+                                                 const Pass& pass,
+                                                 const Moments<Team, Real>& by_own) const {
     constexpr int wave_size = Team::wave_size;
     const int position = team.lane() % lanes;
     const int channel = pass.first + position * n;
-    Pack<Real, 4> weights[slices][n];
+    Pack<Real, 4> weights[Slices][n];
     DPTAB_UNROLL
-    for (int i = 0; i < slices * n; ++i) {
-      // The table is zero beyond the end, so any finite weight will do there.
+    for (int i = 0; i < Slices * n; ++i) {
+      // The tables are zero beyond the end, so any finite weight will do there.
       const int k = smaller(channel + i / n * axis_slice + i % n, pass.end - 1);
-      weights[i / n][i % n] = this->moment(team, by_moments, pass.offset + k);
+      weights[i / n][i % n] = by_own[pass.offset + k];
     }
 
     const auto results = team.scratch(by_rows);
-    for (int begin = 0; begin < slots.neighbours; begin += wave_size) {
-      const int count = smaller(wave_size, slots.neighbours - begin);
-      if (team.lane() < count) this->stage(team, slots, begin + team.lane(), false);
-      team.wave_sync();
+    this->each_tile(team, slots, slots.neighbours, false, [&](int begin, int count) {
       DPTAB_NO_UNROLL
       for (int step = 0; step < count; step += wave_size / lanes) {
         const int j = step + team.lane() / lanes;
         const int at = team.wave() * wave_size + smaller(j, count - 1);
         const auto place = team.scratch(this->places).load(at);
+        const auto slices = d.table.template slices<axis_slice>(place.start, pass.first);
         Pack<Real, 4> by_r{};
         Pack<Real, 4> by_slope{};
         [[maybe_unused]] Pack<Real, 4> by_gate{};
         DPTAB_UNROLL
-        for (int s = 0; s < slices; ++s) {
-          if (s > 0 && pass.first + s * axis_slice >= pass.end) break;
+        for (int s = 0; s < Slices; ++s) {
           RowPack<Real, n> table;
-          table.load(team, d.table, place.row, channel + s * axis_slice);
+          table.load(team, slices, s, team.lane() % lanes * n);
           DPTAB_UNROLL
           for (int i = 0; i < n; ++i) {
             auto g = table[i].value_and_slope(place.offset);
@@ -299,14 +275,13 @@ struct AxisBackward : AxisTiles<Real, Gated> {
         }
       }
       team.wave_sync();
-      if (team.lane() < count) {
-        const int at = team.rank() * per_thread;
-        const Pack<Real, 4> by_r{
-            {results.load(at), results.load(at + 1), results.load(at + 2), results.load(at + 3)}};
-        slots.write_gradient(begin + team.lane(), by_r, Gated ? results.load(at + 4) : 0,
-                             add || pass.first > 0);
-      }
-    }
+      if (team.lane() >= count) return;
+      const int at = team.rank() * per_thread;
+      const Pack<Real, 4> by_r{
+          {results.load(at), results.load(at + 1), results.load(at + 2), results.load(at + 3)}};
+      slots.write_gradient(begin + team.lane(), by_r, Gated ? results.load(at + 4) : 0,
+                           add || pass.first > 0);
+    });
   }
 };
 

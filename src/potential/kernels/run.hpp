@@ -147,13 +147,14 @@ void run_items(const Space& space, const char* label, Index count, const Step& s
 }
 
 /// The columns that a lane takes at once: several loads in flight on a GPU, vectors on a CPU.
-template <int WaveSize>
+template <int WaveSize, int PerLane = 4>
 struct Batch {
-  static constexpr int size = WaveSize == 1 ? 64 : 4;
+  static constexpr int size = WaveSize == 1 ? 64 : PerLane;
   int first;
   int end;
 
-  /// Calls `body(position in the batch, column)`.
+  /// Calls `body(position in the batch, column)`. On a GPU, positions beyond the end repeat the
+  /// last column: without branches, the compiler interleaves the calls.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(const Body& body) const {
     if constexpr (WaveSize == 1) {
@@ -162,10 +163,16 @@ struct Batch {
       for (int i = 0; i < count; ++i) body(i, first + i);
     } else {
       DPTAB_UNROLL
-      for (int i = 0; i < size; ++i) {
-        if (first + i * WaveSize < end) body(i, first + i * WaveSize);
-      }
+      for (int i = 0; i < size; ++i) body(i, smaller(first + i * WaveSize, end - 1));
     }
+  }
+
+  /// Without the repeats, for results.
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_once(const Body& body) const {
+    each([&](int i, int column) {
+      if (WaveSize == 1 || first + i * WaveSize < end) body(i, column);
+    });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool any() const { return first < end; }

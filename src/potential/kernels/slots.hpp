@@ -5,6 +5,13 @@
 
 namespace dptab::potential::detail {
 
+/// A row of the tables, as the position of its first value, and the distance from its left end.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Place {
+  Real offset;
+  int start;
+};
+
 /// A row of the environment matrix, and how much it counts in the descriptor's sum.
 struct Slot {
   double r[4];
@@ -53,9 +60,9 @@ class Slots {
   }
 
   /// Where the tables hold `x`, for the table that starts at `first_row`.
-  KOKKOS_FORCEINLINE_FUNCTION dptab::detail::Location<Real> locate(double x, int first_row) const {
+  KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate(double x, int first_row) const {
     const dptab::detail::Location<double> at = d_.table.grid.locate(x);
-    return {static_cast<Real>(at.offset), first_row + at.row};
+    return {static_cast<Real>(at.offset), (first_row + at.row) * d_.table.terms * d_.table.width};
   }
 
   /// Turns the derivatives by neighbour j's row and switch, for a weight of 1, into dE/dd.

@@ -1,0 +1,194 @@
+#pragma once
+
+// The small matrix products between an atom's moments and its features, by one wave. They are bound
+// by loads, so each lane keeps four columns' worth of one factor in registers.
+
+#include "descriptor/team/row_pack.hpp"
+#include "potential/kernels/slots.hpp"
+
+namespace dptab::potential::detail {
+
+using dptab::detail::add_scaled;
+
+/// Adds the lane `bit` away: a lane with that bit gets the sum of `set`, the other that of `clear`.
+template <class Team, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real split_sum(const Team& team, int bit, Real clear, Real set) {
+  const bool is_set = (team.lane() & bit) != 0;
+  // Without the signs, nvcc chooses between two addresses and puts the values in local memory.
+  const Real kept = is_set ? +set : +clear;
+  const Real given = is_set ? +clear : +set;
+  return kept + team.shuffle_xor(given, bit);
+}
+
+/// Adds `values` over the lanes from `low` to below `high` apart, and leaves each lane component
+/// `lane / low % 4`. Halving the values in each round takes a third of the shuffles.
+template <class Team, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real spread_sum(const Team& team, const Pack<Real, 4>& values, int low,
+                                            int high) {
+  const Real first = split_sum(team, low, values[0], values[1]);
+  const Real second = split_sum(team, low, values[2], values[3]);
+  Real sum = split_sum(team, 2 * low, first, second);
+  DPTAB_UNROLL
+  for (int distance = 4 * low; distance < high; distance *= 2)
+    sum += team.shuffle_xor(sum, distance);
+  return sum;
+}
+
+/// A wave's P and Q, or the derivatives by them, in scratch as (4, count).
+template <class Team, class Real>
+struct Moments {
+  const Team& team;
+  ScratchSlot<Real> slot;
+  int count;
+
+  KOKKOS_FORCEINLINE_FUNCTION int first() const { return team.wave() * 4 * count; }
+  KOKKOS_FORCEINLINE_FUNCTION Real load(int k, int c) const {
+    return team.scratch(slot).load(first() + c * count + k);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void store(int k, int c, Real value) const {
+    team.scratch(slot).store(first() + c * count + k, value);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> operator[](int k) const {
+    return {{load(k, 0), load(k, 1), load(k, 2), load(k, 3)}};
+  }
+};
+
+/// Four lanes take 16 columns of a row of a (functions, axis) matrix, and the wave several rows.
+template <class Team, class Real>
+class AxisColumns {
+  using Four = Pack<Real, 4>;
+  static constexpr int n = pack_size<Real>;
+  static constexpr int rows_at_once = Team::wave_size / 4;
+
+ public:
+  /// `aligned` says that every fourth column of each matrix starts on 16 bytes.
+  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis, bool aligned)
+      : team_(team), functions_(functions), axis_(axis), aligned_(aligned) {}
+
+  /// The axis part of `to` becomes the sum over k of matrix[k, l] times `from`[k].
+  KOKKOS_FORCEINLINE_FUNCTION void sum_columns(const Real* matrix, const Moments<Team, Real>& from,
+                                               const Moments<Team, Real>& to) const {
+    each_tile([&](int l) {
+      Four sums[4] = {};
+      each_row<3>([&](int k) { return load(matrix, k, l); },
+                  [&](int k, bool real, const Four& entries) {
+                    const Four moment = from[k];
+                    DPTAB_UNROLL
+                    for (int i = 0; i < 4; ++i) add_scaled(sums[i], moment, real ? entries[i] : 0);
+                  });
+      DPTAB_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const Real sum = spread_sum(team_, sums[i], 4, Team::wave_size);
+        if (team_.lane() < 16 && column(l, i) < axis_)
+          to.store(functions_ + column(l, i), team_.lane() / 4, sum);
+      }
+    });
+    team_.wave_sync();
+  }
+
+  /// features[k, l] = P[k] · Q[l].
+  KOKKOS_FORCEINLINE_FUNCTION void write_features(const Moments<Team, Real>& moments,
+                                                  Real* features) const {
+    each_tile([&](int l) {
+      Four q[4];
+      load_axis(moments, l, q);
+      for (int k = team_.lane() / 4; k < functions_ && l < axis_; k += rows_at_once) {
+        const Four p = moments[k];
+        Real* to = features + k * axis_;
+        DPTAB_UNROLL
+        for (int first = 0; first < 4; first += n) {
+          Pack<Real, n> part;
+          DPTAB_UNROLL
+          for (int i = 0; i < n; ++i) part[i] = dot(p, q[first + i]);
+          if (aligned_) {
+            if (column(l, first) < axis_)
+              store_pack<Access::streaming>(team_, to + column(l, first), part);
+            continue;
+          }
+          DPTAB_UNROLL
+          for (int i = 0; i < n; ++i) {
+            if (column(l, first + i) < axis_) to[column(l, first + i)] = part[i];
+          }
+        }
+      }
+    });
+  }
+
+  /// Adds to `to`[k], or without `add` sets it to, the sum over l of matrix[k, l] times the axis
+  /// part of `from`.
+  KOKKOS_FORCEINLINE_FUNCTION void sum_rows(const Real* matrix, const Moments<Team, Real>& from,
+                                            const Moments<Team, Real>& to, bool add) const {
+    each_tile([&](int l) {
+      Four q[4];
+      load_axis(from, l, q);
+      each_row<3>([&](int k) { return load(matrix, k, l); },
+                  [&](int k, bool real, const Four& entries) {
+                    Four sum{};
+                    DPTAB_UNROLL
+                    for (int i = 0; i < 4; ++i) add_scaled(sum, q[i], entries[i]);
+                    const int c = team_.lane() % 4;
+                    const Real mine = spread_sum(team_, sum, 1, 4);
+                    if (real) to.store(k, c, add ? to.load(k, c) + mine : mine);
+                  });
+      add = true;
+    });
+  }
+
+ private:
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Body& body) const {
+    DPTAB_NO_UNROLL
+    for (int first = 0; first < axis_; first += 16) body(first + team_.lane() % 4 * n);
+  }
+
+  /// The lane's column i, if its first is l: each access of four lanes covers whole sectors.
+  KOKKOS_FORCEINLINE_FUNCTION static int column(int l, int i) { return l + i / n * 4 * n + i % n; }
+
+  /// `Ahead` loads are in flight. Lanes beyond the last row repeat it, and are told so.
+  template <int Ahead, class Load, class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void each_row(const Load& load_row, const Use& use) const {
+    DPTAB_NO_UNROLL
+    for (int first = 0; first < functions_; first += Ahead * rows_at_once) {
+      const auto row = [&](int i) { return first + i * rows_at_once + team_.lane() / 4; };
+      Four rows[Ahead];
+      DPTAB_UNROLL
+      for (int i = 0; i < Ahead; ++i) rows[i] = load_row(smaller(row(i), functions_ - 1));
+      DPTAB_UNROLL
+      for (int i = 0; i < Ahead; ++i)
+        use(smaller(row(i), functions_ - 1), row(i) < functions_, rows[i]);
+    }
+  }
+
+  /// Zeros beyond the axis.
+  KOKKOS_FORCEINLINE_FUNCTION Four load(const Real* matrix, int k, int l) const {
+    const Real* from = matrix + k * axis_;
+    Four entries;
+    if (aligned_) {
+      DPTAB_UNROLL
+      for (int first = 0; first < 4; first += n) {
+        Pack<Real, n> part{};
+        if (column(l, first) < axis_)
+          part = load_pack<n, Access::constant>(team_, from + column(l, first));
+        DPTAB_UNROLL
+        for (int i = 0; i < n; ++i) entries[first + i] = part[i];
+      }
+      return entries;
+    }
+    DPTAB_UNROLL
+    for (int i = 0; i < 4; ++i) entries[i] = column(l, i) < axis_ ? from[column(l, i)] : 0;
+    return entries;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void load_axis(const Moments<Team, Real>& moments, int l,
+                                             Four (&q)[4]) const {
+    DPTAB_UNROLL
+    for (int i = 0; i < 4; ++i) q[i] = moments[functions_ + smaller(column(l, i), axis_ - 1)];
+  }
+
+  const Team& team_;
+  int functions_;
+  int axis_;
+  bool aligned_;
+};
+
+}  // namespace dptab::potential::detail

@@ -25,6 +25,9 @@ function(_dptab_precompile_for target)
 
   target_precompile_headers(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled.hpp>")
+  # A package upgrade dates headers in the past, which Ninja ignores and Clang would refuse.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   get_target_property(libraries ${target} LINK_LIBRARIES)
   if(dptab_test_main IN_LIST libraries)
     target_precompile_headers(${target} PRIVATE <gmock/gmock.h>)

@@ -1,6 +1,7 @@
 // `pair_style dptab/kk`: positions, the list and forces stay in the memory of LAMMPS' Kokkos.
 
 #include <dptab/potential/evaluator.hpp>
+#include <utility>
 
 #include "atom_kokkos.h"
 #include "atom_masks.h"
@@ -76,6 +77,7 @@ class DeviceEngine final : public Engine {
 
     atomKK->sync(device, X_MASK | TYPE_MASK);
     take_positions();
+    watch_types(is_new_list);
     if (is_new_list) {
       take_list(static_cast<LAMMPS_NS::NeighListKokkos<Space>&>(list));
       has_list_.assign(evaluators_.size(), false);
@@ -93,10 +95,12 @@ class DeviceEngine final : public Engine {
     if (needs.atom_virial) outputs.atom_virial = {atom_virial_.reserve(9 * atoms_), {atoms_, 9}};
 
     try {
-      if (!has_list_[model]) prepare(model);
-      evaluators_[model].compute(space_, inputs_, outputs);
-      // At every step, since LAMMPS must never bin the positions that NaN forces would give.
-      results_.status = evaluators_[model].check(space_);
+      compute(model, outputs);
+      // Rare enough to learn late, when the device has been waited for anyway.
+      if (std::exchange(types_changed_(), false)) {
+        has_list_.assign(evaluators_.size(), false);
+        compute(model, outputs);
+      }
     } catch (const potential::AtomError&) {
       atomKK->sync(LAMMPS_NS::Host, TAG_MASK);
       throw;
@@ -152,6 +156,18 @@ class DeviceEngine final : public Engine {
     inputs_.positions = {positions, {atoms_, 3}};
   }
 
+  /// Monte Carlo fixes change types under a standing list.
+  void watch_types(bool is_new_list) {
+    const auto source = atomKK->k_type.view<Space>();
+    std::int32_t* seen = seen_types_.reserve(atoms_);
+    bool* changed = types_changed_.data();
+    Kokkos::parallel_for(
+        "dptab/kk::watch_types", Range(space_, 0, atoms_), KOKKOS_LAMBDA(Index i) {
+          if (!is_new_list && seen[i] != source(i)) *changed = true;
+          seen[i] = source(i);
+        });
+  }
+
   void take_list(const LAMMPS_NS::NeighListKokkos<Space>& list) {
     // A hybrid style lists only the atoms of our types, and leaves the other counts undefined.
     std::int32_t* counts = counts_.reserve(centres_);
@@ -196,6 +212,13 @@ class DeviceEngine final : public Engine {
   }
 
  private:
+  void compute(std::size_t model, const potential::Outputs<Memory>& outputs) {
+    if (!has_list_[model]) prepare(model);
+    evaluators_[model].compute(space_, inputs_, outputs);
+    // At every step, since LAMMPS must never bin the positions that NaN forces would give.
+    results_.status = evaluators_[model].check(space_);
+  }
+
   const Models& models_;
   Space space_;  // the default instance, on which LAMMPS works too
   std::vector<potential::Evaluator<Space>> evaluators_;
@@ -205,7 +228,8 @@ class DeviceEngine final : public Engine {
   potential::NeighbourList<Memory> list_;
   potential::Inputs<Memory> inputs_;
   potential::Results results_;
-  Buffer<std::int32_t> type_map_, types_, counts_, entries_;
+  Kokkos::View<bool, Kokkos::SharedHostPinnedSpace> types_changed_{"dptab/kk"};
+  Buffer<std::int32_t> type_map_, types_, seen_types_, counts_, entries_;
   Buffer<double> positions_, fparam_, aparam_, forces_, totals_, atom_energy_, atom_virial_;
 };
 

@@ -5,7 +5,20 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
-from driver import BAR, SHEARED, STYLE, TENSOR, WATER, assert_equal, expected, run
+from driver import (
+    BAR,
+    SHEARED,
+    STYLE,
+    TENSOR,
+    WATER,
+    Outcome,
+    assert_equal,
+    expected,
+    launch,
+    observe,
+    run,
+    script,
+)
 from numpy.testing import assert_allclose
 from variants import FRAME, MODEL
 
@@ -29,10 +42,12 @@ def test_equals_the_command_line():
         assert_allclose(outcome.pressure, pressure, rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize(("ranks", "newton"), [(1, ""), (2, ""), (2, "newton off")])
-def test_terms_of_each_atom_in_a_sheared_cell(ranks, newton):
+@pytest.mark.parametrize(
+    ("ranks", "before"), [(1, ""), (2, ""), (2, "newton off"), (4, "newton off\ncomm_style tiled")]
+)
+def test_terms_of_each_atom_in_a_sheared_cell(ranks, before):
     columns = "c_energy c_stress[*] c_centroid[*]"
-    outcome = run(STYLE + PER_ATOM, SHEARED, ranks, columns=columns, before=newton)
+    outcome = run(STYLE + PER_ATOM, SHEARED, ranks, columns=columns, before=before)
     results = assert_equal(outcome, SHEARED)
     energy, stress, centroid = np.hsplit(outcome.columns, [1, 7])
     assert_allclose(energy[:, 0], results.atom_energy, rtol=1e-13)
@@ -82,6 +97,15 @@ def test_units_give_the_same_physics(units, angstrom, electronvolt, bar):
     assert_allclose(outcome.energy / electronvolt, results.energy, rtol=1e-6)
     assert_allclose(outcome.forces * angstrom / electronvolt, results.forces, rtol=1e-6, atol=1e-9)
     assert_allclose(outcome.pressure / bar, pressure, rtol=2e-6)
+
+
+def test_a_type_changes_under_a_standing_list():
+    cluster = replace(THREE_TYPES, positions=WATER.positions + 20, cell=60 * np.eye(3))
+    commands = f"pair_style dptab {MODEL}\npair_coeff * * O H NULL" + observe(2)
+    commands = commands.replace("run 2", 'run 2 pre no every 1 "set atom 2 type 2"')
+    outcome = Outcome(launch(script(commands, cluster)))
+    assert (cluster.types[1], outcome.types[1]) == (3, 2)
+    assert_equal(outcome, cluster, names=["O", "H", "NULL"])
 
 
 def test_ranks_without_atoms():

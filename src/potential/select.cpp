@@ -54,17 +54,20 @@ struct SelectNeighbours {
       for (int i = 0; i < ahead; ++i) {
         const Site other = sites[indices[i] < 0 ? atom : indices[i]];
         distances[i] = distance_squared(centre, other);
-        if (other.type < 0 || !(distances[i] <= rules.cutoff_squared)) indices[i] = -1;
+        // Arithmetic, and below a store that may be overwritten: a CPU cannot predict these
+        // branches.
+        indices[i] |=
+            (other.type >> 31) | -static_cast<int>(!(distances[i] <= rules.cutoff_squared));
       }
       DPTAB_UNROLL
       for (int i = 0; i < ahead; ++i) {
         const LaneMask near = team.ballot(indices[i] >= 0);
-        if (held + count_lanes(near) > room) {
+        if (held + lanes > room) {
           keep_nearest(team, centre, held);
           held = rules.slots;
           truncated = true;
         }
-        if (indices[i] >= 0)
+        if (lanes == 1 || indices[i] >= 0)
           hold(team, base + held + count_lanes(lanes_below(near, team.lane())), indices[i],
                distances[i]);
         held += count_lanes(near);
@@ -255,7 +258,7 @@ struct SelectNeighbours {
 template <class Space>
 void select_neighbours(const Space& space, const SlotRules& rules, const List& list,
                        const Placement& placement, const Chunk& chunk, StatusWords* status) {
-  const int room = round_up(rules.slots + 64, 8);
+  const int room = round_up(rules.slots + 65, 8);
   const int waves = waves_of<Space>(4, 18 * room + 2 * rules.blocks);
   ScratchLayout scratch;
   const SelectNeighbours kernel{rules,

@@ -86,7 +86,6 @@ void begin_step(const Space& space, const Placement& placement, const double* en
 
 /// Four lanes take a neighbour, one for each axis, so that their additions travel together.
 struct ScatterGradients {
-  static constexpr int ahead = 4;  ///< neighbours in flight
   Chunk chunk;
   Sums sums;
 
@@ -121,6 +120,7 @@ struct ScatterGradients {
     for (int axis = team.lane() % lanes; axis < (lanes == 1 ? 3 : 4); axis += lanes) {
       double own[4] = {};  // a row of the virial, then the force on the centre
       constexpr int step = Team::wave_size / lanes;
+      constexpr int ahead = lanes;  // neighbours in flight
       for (int first = team.lane() / lanes; first < count && axis < 3; first += ahead * step) {
         Neighbour neighbours[ahead];
         double forces[ahead];

@@ -13,8 +13,30 @@ template <class Real, bool Gated>
 struct AxisOnHost : AxisArrays<Real> {
   using AxisArrays<Real>::d;
 
-  const Real* strip(const Slots<Real>& slots, const Slot& slot) const {
-    return Gated ? d.gates + Index{slots.first_pair + slot.type} * d.table.width : nullptr;
+  struct Staged {
+    Pack<Real, 4> r;
+    Place<Real> place;
+    Real sw;
+    const Real* gate;
+  };
+  static constexpr int tile = 32;
+
+  /// Calls `body(first slot, count, staged)` for tiles of the first `total` slots. In a loop of
+  /// their own, the square roots and divisions of different slots overlap.
+  template <class Body>
+  void each_tile(const Slots<Real>& slots, int total, bool weighted, const Body& body) const {
+    Staged staged[tile];
+    for (int first = 0; first < total; first += tile) {
+      const int count = smaller(tile, total - first);
+      for (int j = 0; j < count; ++j) {
+        const Slot slot = slots[first + j];
+        staged[j] = {
+            scaled_row<Real>(slot, weighted ? slot.weight : 1),
+            slots.locate(slot.r[0], slot.first_row), static_cast<Real>(slot.sw),
+            Gated ? d.gates + Index{slots.first_pair + slot.type} * d.table.width : nullptr};
+      }
+      body(first, count, staged);
+    }
   }
 
   static constexpr int vector = 32 / sizeof(Real);
@@ -63,22 +85,19 @@ struct AxisOnHost : AxisArrays<Real> {
     const int count = d.first_function[part + 1] - d.first_function[part];
     Real sums[4][max_tabulated_channels + vector];
     for (Real* sum : sums) std::fill_n(sum, count + vector, 0);
-    for (int j = 0; j < slots.count; ++j) {
-      const Slot slot = slots[j];
-      const auto at = slots.locate(slot.r[0], slot.first_row);
-
-      const Pack<Real, 4> r = scaled_row<Real>(slot, slot.weight);
-      [[maybe_unused]] const Real* gate = strip(slots, slot);
-      [[maybe_unused]] const auto sw = static_cast<Real>(slot.sw);
-      each_vector(part, at, [&](int first, const Real* table) {
-        DPTAB_SIMD
-        for (int i = 0; i < vector; ++i) {
-          Real value = dptab::detail::channel_of(table, axis_slice, i).value(at.offset);
-          if constexpr (Gated) value *= 1 + sw * gate[first + i];
-          for (int c = 0; c < 4; ++c) sums[c][first + i] += r[c] * value;
-        }
-      });
-    }
+    each_tile(slots, slots.count, true, [&](int, int size, const Staged* staged) {
+      for (int j = 0; j < size; ++j) {
+        const Staged slot = staged[j];
+        each_vector(part, slot.place, [&](int first, const Real* table) {
+          DPTAB_SIMD
+          for (int i = 0; i < vector; ++i) {
+            Real value = dptab::detail::channel_of(table, axis_slice, i).value(slot.place.offset);
+            if constexpr (Gated) value *= 1 + slot.sw * slot.gate[first + i];
+            for (int c = 0; c < 4; ++c) sums[c][first + i] += slot.r[c] * value;
+          }
+        });
+      }
+    });
     for (int c = 0; c < 4; ++c) std::copy_n(sums[c], count, p + c * pitch);
   }
 
@@ -109,42 +128,41 @@ struct AxisOnHost : AxisArrays<Real> {
       }
       std::fill_n(by_p[c] + d.functions, vector, 0);
     }
-    for (int part = 0; part < d.parts; ++part) differentiate_part(row, part, by_p, add);
+    for (int part = 0; part < d.parts; ++part) {
+      const Slots<Real> slots(d, this->chunk, row, part);
+      each_tile(slots, slots.neighbours, false, [&](int first, int count, const Staged* staged) {
+        Pack<Real, 4> by_r[tile];
+        Real by_sw[tile];
+        for (int j = 0; j < count; ++j) differentiate(part, staged[j], by_p, by_r[j], by_sw[j]);
+        for (int j = 0; j < count; ++j) slots.write_gradient(first + j, by_r[j], by_sw[j], add);
+      });
+    }
   }
 
-  void differentiate_part(Index row, int part, const ByMoments& by_p, bool add) const {
-    const Slots<Real> slots(d, this->chunk, row, part);
+  void differentiate(int part, const Staged slot, const ByMoments& by_p, Pack<Real, 4>& by_r,
+                     Real& by_sw) const {
     const int offset = d.first_function[part];
-    for (int j = 0; j < slots.neighbours; ++j) {
-      const Slot slot = slots[j];
-      const auto at = slots.locate(slot.r[0], slot.first_row);
-
-      const Pack<Real, 4> r = scaled_row<Real>(slot, 1);
-      [[maybe_unused]] const Real* gate = strip(slots, slot);
-      [[maybe_unused]] const auto sw = static_cast<Real>(slot.sw);
-      const Real square = at.offset * at.offset;
-      Real sums[5][vector] = {};  // by R, then by sw
-      each_vector(part, at, [&](int first, const Real* table) {
-        DPTAB_SIMD
-        for (int i = 0; i < vector; ++i) {
-          const auto g =
-              dptab::detail::channel_of(table, axis_slice, i).value_and_slope(at.offset, square);
-          const int k = offset + first + i;
-          const Real by_g =
-              r[0] * by_p[0][k] + r[1] * by_p[1][k] + r[2] * by_p[2][k] + r[3] * by_p[3][k];
-          Real factor = 1;
-          if constexpr (Gated) {
-            sums[4][i] += by_g * g.value * gate[first + i];
-            factor += sw * gate[first + i];
-          }
-          sums[0][i] += factor * (g.value * by_p[0][k] + g.slope * by_g);
-          for (int c = 1; c < 4; ++c) sums[c][i] += factor * g.value * by_p[c][k];
+    const Real square = slot.place.offset * slot.place.offset;
+    Real sums[5][vector] = {};  // by R, then by sw
+    each_vector(part, slot.place, [&](int first, const Real* table) {
+      DPTAB_SIMD
+      for (int i = 0; i < vector; ++i) {
+        const auto g = dptab::detail::channel_of(table, axis_slice, i)
+                           .value_and_slope(slot.place.offset, square);
+        const int k = offset + first + i;
+        const Real by_g = slot.r[0] * by_p[0][k] + slot.r[1] * by_p[1][k] + slot.r[2] * by_p[2][k] +
+                          slot.r[3] * by_p[3][k];
+        Real factor = 1;
+        if constexpr (Gated) {
+          sums[4][i] += by_g * g.value * slot.gate[first + i];
+          factor += slot.sw * slot.gate[first + i];
         }
-      });
-      const auto total = [&](int c) { return std::accumulate(sums[c], sums[c] + vector, Real(0)); };
-      slots.write_gradient(j, {{total(0), total(1), total(2), total(3)}}, Gated ? total(4) : 0,
-                           add);
-    }
+        sums[0][i] += factor * (g.value * by_p[0][k] + g.slope * by_g);
+        for (int c = 1; c < 4; ++c) sums[c][i] += factor * g.value * by_p[c][k];
+      }
+    });
+    for (int c = 0; c < 4; ++c) by_r[c] = std::accumulate(sums[c], sums[c] + vector, Real(0));
+    by_sw = Gated ? std::accumulate(sums[4], sums[4] + vector, Real(0)) : 0;
   }
 };
 

@@ -148,11 +148,8 @@ struct SumBackward {
           });
           const Real by_x = ((parts[0] + parts[4]) + (parts[2] + parts[6])) +
                             ((parts[1] + parts[5]) + (parts[3] + parts[7]));
-          if (!terms.angular()) {
-            by_r[0] += by_x;
-            return;
-          }
-          const Real factor = by_x * other[0] * (same_block ? 2 : 1);
+          by_r[0] += (1 - of_value) * by_x;
+          const Real factor = of_value * by_x * other[0] * (same_block ? 2 : 1);
           DPTAB_UNROLL
           for (int c = 1; c < 4; ++c) by_r[c] += factor * other[c];
         };

@@ -6,6 +6,9 @@
 
 #if defined(DPTAB_HAS_KOKKOS_KERNELS) && !defined(DPTAB_INSTANTIATE_FOR_CHECKER)
 #include <KokkosBlas3_gemm.hpp>
+#ifdef KOKKOSKERNELS_ENABLE_TPL_ROCBLAS
+#include <KokkosBlas_tpl_spec.hpp>
+#endif
 #define DPTAB_USES_GEMM 1
 #endif
 
@@ -67,6 +70,13 @@ void multiply(const Space& space, const Product<Real>& p) {
     const Factor a(p.a, p.rows, p.depth);
     const Factor b(p.b, p.depth, p.columns);
     const Result c(p.c, p.rows, p.columns);
+#ifdef KOKKOSKERNELS_ENABLE_TPL_ROCBLAS
+    // Unlike cuBLAS, it may add in any order unless told not to.
+    if constexpr (SpaceTraits<Space>::uses_teams) {
+      rocblas_set_atomics_mode(KokkosBlas::Impl::RocBlasSingleton::singleton().handle,
+                               rocblas_atomics_not_allowed);
+    }
+#endif
     // Nothing is transposed here: that would take a path with atomics for small results.
     const Real keep = p.add ? 1 : 0;
 #if KOKKOS_VERSION >= 40000

@@ -37,8 +37,9 @@ void scan(const char* name, const Space& space, const ScanWorkspaceOn<T, Space>&
     constexpr int wave_size = SpaceTraits<Space>::wave_size;
     TeamGrid grid = choose_scan_grid(name, length, ScanItems<T>::per_thread, wave_size, params);
     ScratchLayout scratch;
-    const ScanKernel<T, Op> kernel{problem, scratch.add<Ticket>(1),
-                                   scratch.add<T>(grid.team_size / wave_size)};
+    const ScanKernel<T, Op> kernel{
+        problem, scratch.add<Ticket>(1), scratch.add<T>(grid.team_size / wave_size),
+        ScanKernel<T, Op>::prefetch_distance(SpaceTraits<Space>::compute_units(space))};
     grid.scratch_bytes = scratch.bytes();
     launch(space, name, grid, kernel);
   } else {

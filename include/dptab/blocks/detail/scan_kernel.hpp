@@ -14,6 +14,12 @@ struct ScanKernel {
   ScanProblem<T, Op> problem;
   ScratchSlot<Ticket> ticket_slot;
   ScratchSlot<T> wave_slot;
+  Index values_ahead;
+
+  /// About a tile for each compute unit; much more would leave the cache before its turn.
+  static Index prefetch_distance(int compute_units) {
+    return Index{compute_units} * max_team_size * ScanItems<T>::per_thread;
+  }
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -29,6 +35,13 @@ struct ScanKernel {
     Values values;
     load(team, first, inside, values);
     const T wave_total = scan_within_wave(team, values);
+
+    if constexpr (Items::packed) {
+      // Keeps the memory busy while this team waits for those before it.
+      constexpr int stretch = Team::wave_size * Items::per_thread;
+      const Index ahead = wave_begin + values_ahead;
+      if (ahead + stretch <= problem.length) prefetch_with_wave(team, problem.x + ahead, stretch);
+    }
 
     const auto per_wave = team.scratch(wave_slot);
     if (team.lane() == 0) per_wave.store(team.wave(), wave_total);

@@ -28,6 +28,8 @@ add_library(dptab
   table/choose_grid.cpp
   table/fit.cpp
   table/packing.cpp
+  table/piecewise.cpp
+  table/reduced.cpp
   table/table_data.cpp
   ${kernel_sources}
 )

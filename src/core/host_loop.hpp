@@ -11,7 +11,6 @@
 #define DPTAB_SIMD
 #define DPTAB_SIMD_SUM(...)
 #else
-#define DPTAB_PRAGMA(text) _Pragma(#text)
 #define DPTAB_SIMD _Pragma("omp simd")
 #define DPTAB_SIMD_SUM(...) DPTAB_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__AVX2__)

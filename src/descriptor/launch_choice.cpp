@@ -35,10 +35,9 @@ Shape shape_among(const Problem& problem, const LaunchParams& wanted, Shape best
 
 /// `best`, with whatever the caller has chosen in its place.
 LaunchParams overridden(const Problem& problem, const LaunchParams& wanted, LaunchParams best) {
-  if (wanted.team_size < 0 || wanted.team_size > 1024 ||
-      wanted.team_size % problem.wave_size != 0) {
-    fail(problem.operation, "team_size must be a multiple of ", problem.wave_size,
-         " up to 1024, got ", wanted.team_size);
+  if (wanted.team_size < 0 || wanted.team_size % problem.wave_size != 0) {
+    fail(problem.operation, "team_size must be a multiple of ", problem.wave_size, ", got ",
+         wanted.team_size);
   }
   const int lanes = wanted.lanes_per_item;
   if (lanes != 0 && lanes != power_of_two_for(lanes, problem.wave_size)) {
@@ -69,6 +68,14 @@ LaunchParams tiled(const Problem& problem) {
   return {Shape::tiled, std::max(threads, 2 * problem.wave_size), lanes, 1};
 }
 
+/// Without a matrix unit the products cost more shuffles than they save loads. They are in double,
+/// which leaves float no gain.
+bool contraction_pays(const Problem& problem) {
+  const bool in_double = problem.packs * problem.pack_bytes == problem.width * 8;
+  const bool wide = problem.rank > 0 ? problem.width > 64 : problem.width > 80;
+  return problem.matrix_unit && in_double && wide && problem.atoms >= resident_waves(problem);
+}
+
 LaunchParams pointwise_waves(const Problem& problem) {
   const int lanes = power_of_two_for(problem.packs, problem.wave_size);
   const Index steps = divide_up(problem.atoms * problem.per_atom * lanes, problem.wave_size);
@@ -78,8 +85,19 @@ LaunchParams pointwise_waves(const Problem& problem) {
 
 }  // namespace
 
+bool has_few_slots(const Problem& problem, const LaunchParams& wanted) {
+  const bool chosen = wanted.shape != Shape::automatic || wanted.team_size != 0 ||
+                      wanted.lanes_per_item != 0 || wanted.items_per_thread != 0;
+  return !chosen && problem.per_atom >= 1 && problem.per_atom <= 8 &&
+         problem.atoms * divide_up(problem.width, problem.wave_size) <= resident_waves(problem);
+}
+
 LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted, bool plain) {
-  const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves});
+  const Shape best = contraction_pays(problem) ? Shape::contracted : Shape::waves;
+  const Shape shape = problem.rank > 0
+                          ? shape_among(problem, wanted, best, {Shape::waves, Shape::contracted})
+                          : shape_among(problem, wanted, Shape::waves, {Shape::waves});
+  if (shape == Shape::contracted) return overridden(problem, wanted, {shape, 256, 1, 1});
   const int lanes = std::max(power_of_two_for(problem.packs, problem.wave_size), 8);
   const Index waves = problem.atoms * round_up(problem.packs, lanes) / problem.wave_size;
   // Two packs a lane halve the staging, but also the waves.
@@ -90,15 +108,22 @@ LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted,
 }
 
 LaunchParams choose_se_a_grad(const Problem& problem, const LaunchParams& wanted, bool plain) {
-  const Shape best = problem.atoms < resident_waves(problem) ? Shape::tiled : Shape::waves;
-  if (shape_among(problem, wanted, best, {Shape::waves, Shape::tiled}) == Shape::tiled) {
-    return overridden(problem, wanted, tiled(problem));
+  Shape shape = problem.atoms < resident_waves(problem) ? Shape::tiled : Shape::waves;
+  if (plain && (problem.rank > 0 || problem.width <= PackedTable<double>::readable_channels)) {
+    shape = shape_among(problem, wanted, contraction_pays(problem) ? Shape::contracted : shape,
+                        {Shape::waves, Shape::tiled, Shape::contracted});
+  } else {
+    shape = shape_among(problem, wanted, shape, {Shape::waves, Shape::tiled});
+  }
+  if (shape == Shape::tiled) return overridden(problem, wanted, tiled(problem));
+  if (shape == Shape::contracted) {
+    return overridden(problem, wanted, {shape, problem.rank > 0 ? problem.wave_size : 128, 1, 1});
   }
   // A whole wave per neighbour loads a shared row once, but idles on a narrow one.
   const int wave = problem.wave_size;
   const bool fills_wave = plain && 2 * problem.packs > wave && problem.packs <= 2 * wave;
   const int lanes = fills_wave ? wave : problem.packs > 64 ? 8 : power_of_two_for(problem.packs, 4);
-  return overridden(problem, wanted, {Shape::waves, 64, lanes, 1});
+  return overridden(problem, wanted, {Shape::waves, fills_wave ? wave : 64, lanes, 1});
 }
 
 LaunchParams choose_pointwise_rows(const Problem& problem, const LaunchParams& wanted) {
@@ -114,8 +139,10 @@ LaunchParams choose_pointwise_grad(const Problem& problem, const LaunchParams& w
 
 LaunchParams choose_se_t_sum(const Problem& problem, const LaunchParams& wanted) {
   const Shape shape = shape_among(problem, wanted, Shape::waves, {Shape::waves});
-  // Narrow slices repeat the pass over the pairs, but give a small launch more waves.
-  const int widest = problem.atoms < resident_waves(problem) ? 8 : problem.wave_size;
+  // Narrow slices repeat the pass over the pairs, but give a small launch more pairs at once.
+  const int narrow =
+      std::max(problem.wave_size / power_of_two_for(problem.per_atom, problem.wave_size), 8);
+  const int widest = problem.atoms < resident_waves(problem) ? narrow : problem.wave_size;
   const int lanes = power_of_two_for(problem.packs, widest);
   const Index waves = problem.atoms * divide_up(problem.packs, lanes);
   return overridden(problem, wanted, {shape, team_size_for(problem, waves, 128), lanes, 1});

@@ -18,6 +18,9 @@ struct Problem {
   int per_atom;
   int packs;  ///< the width, in units of what a lane takes at once
   int pack_bytes;
+  int width;
+  bool matrix_unit;
+  int rank = 0;  ///< of a reduced table, if the call can work on its basis functions
 };
 
 template <class Space, class Real>
@@ -30,9 +33,14 @@ Problem problem_of(const Space& space, const char* operation, const Lookups<Real
           in.atoms,
           in.per_atom,
           in.table.width / channels_per_pack,
-          channels_per_pack * static_cast<int>(sizeof(Real))};
+          channels_per_pack * static_cast<int>(sizeof(Real)),
+          in.table.width,
+          gpu_has_matrix_unit};
 }
 
+/// Whether a plain se_a forward is so small that latency decides, and the caller has chosen
+/// nothing.
+bool has_few_slots(const Problem& problem, const LaunchParams& wanted);
 /// `plain` says that it is the forward pass with a basis of 4 and no `two_embed`.
 LaunchParams choose_se_a_sum(const Problem& problem, const LaunchParams& wanted, bool plain);
 /// `plain` says that the basis is 4, with whole packs and no `two_embed`.

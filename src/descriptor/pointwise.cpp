@@ -45,6 +45,7 @@ void se_r_forward(const Space& space, const TableOn<Real, Space>& table,
                   const In<Real, 2, Space>& em, const Out<Real, 3, Space>& out,
                   const LaunchParams& params) {
   const char* label = "dptab::se_r_forward";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::radial)
       .lookups("em", em)
       .per_lookup_and_channel("out", out);
@@ -57,6 +58,7 @@ void se_r_grad(const Space& space, const TableOn<Real, Space>& table, const In<R
                const In<Real, 3, Space>& dy, const Out<Real, 2, Space>& dy_dem,
                const LaunchParams& params) {
   const char* label = "dptab::se_r_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::radial)
       .lookups("em", em)
       .per_lookup_and_channel("dy", dy)
@@ -70,6 +72,7 @@ void se_r_grad_grad(const Space& space, const TableOn<Real, Space>& table,
                     const In<Real, 2, Space>& em, const In<Real, 2, Space>& dz_dy_dem,
                     const Out<Real, 3, Space>& dz_dy, const LaunchParams& params) {
   const char* label = "dptab::se_r_grad_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::radial)
       .lookups("em", em)
       .per_lookup("dz_dy_dem", dz_dy_dem)
@@ -83,6 +86,7 @@ void se_t_tebd_forward(const Space& space, const TableOn<Real, Space>& table,
                        const In<Real, 3, Space>& em_x, const Out<Real, 4, Space>& out,
                        const LaunchParams& params) {
   const char* label = "dptab::se_t_tebd_forward";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::angular)
       .lookups("em_x", em_x)
       .per_lookup_and_channel("out", out);
@@ -95,6 +99,7 @@ void se_t_tebd_grad(const Space& space, const TableOn<Real, Space>& table,
                     const In<Real, 3, Space>& em_x, const In<Real, 4, Space>& dy,
                     const Out<Real, 3, Space>& dy_dem_x, const LaunchParams& params) {
   const char* label = "dptab::se_t_tebd_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::angular)
       .lookups("em_x", em_x)
       .per_lookup_and_channel("dy", dy)
@@ -108,6 +113,7 @@ void se_t_tebd_grad_grad(const Space& space, const TableOn<Real, Space>& table,
                          const In<Real, 3, Space>& em_x, const In<Real, 3, Space>& dz_dy_dem_x,
                          const Out<Real, 4, Space>& dz_dy, const LaunchParams& params) {
   const char* label = "dptab::se_t_tebd_grad_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::angular)
       .lookups("em_x", em_x)
       .per_lookup("dz_dy_dem_x", dz_dy_dem_x)

@@ -15,6 +15,7 @@ void se_a_grad(const Space& space, const TableOn<Real, Space>& table,
                const SeADerivativesOn<Real, Space>& dy_d,
                [[maybe_unused]] const LaunchParams& params) {
   const char* label = "dptab::se_a_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::radial)
       .se_a_inputs(inputs)
       .per_atom("dy", dy)
@@ -23,7 +24,7 @@ void se_a_grad(const Space& space, const TableOn<Real, Space>& table,
   const auto results = detail::arrays_of(dy_d);
   const Real* weights = dy.data();
   if constexpr (SpaceTraits<Space>::uses_teams) {
-    detail::launch_se_a_grad(space, label, in, weights, results, params);
+    detail::launch_se_a_grad(space, label, in, table.reduction(), weights, results, params);
   } else {
     detail::for_each_atom(space, label, in,
                           [=](Index atom) { detail::grad_se_a_atom(in, weights, results, atom); });

@@ -11,11 +11,13 @@ namespace dptab {
 namespace detail {
 
 template <bool Tangent, class Space, class Real>
-void run_se_a_sum(const Space& space, const char* label, const SeAArrays<Real>& in,
+void run_se_a_sum(const Space& space, const char* label, const TableOn<Real, Space>& table,
+                  const SeAInputsOn<Real, Space>& inputs,
                   const SeADerivativeArrays<const Real>& direction, Real* out,
                   [[maybe_unused]] const LaunchParams& params) {
+  const SeAArrays<Real> in = arrays_of(table, inputs);
   if constexpr (SpaceTraits<Space>::uses_teams) {
-    launch_se_a_sum<Tangent>(space, label, in, direction, out, params);
+    launch_se_a_sum<Tangent>(space, label, in, table.reduction(), direction, out, params);
   } else {
     for_each_atom(space, label, in,
                   [=](Index atom) { sum_se_a_atom<Tangent>(in, direction, out, atom); });
@@ -29,9 +31,9 @@ void se_a_forward(const Space& space, const TableOn<Real, Space>& table,
                   const SeAInputsOn<Real, Space>& inputs, const Out<Real, 3, Space>& out,
                   const LaunchParams& params) {
   const char* label = "dptab::se_a_forward";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::radial).se_a_inputs(inputs).per_atom("out", out);
-  detail::run_se_a_sum<false>(space, label, detail::arrays_of(table, inputs), {}, out.data(),
-                              params);
+  detail::run_se_a_sum<false, Space, Real>(space, label, table, inputs, {}, out.data(), params);
 }
 
 template <class Space, class Real>
@@ -40,12 +42,13 @@ void se_a_grad_grad(const Space& space, const TableOn<Real, Space>& table,
                     const SeADerivativesOn<const Real, Space>& dz_dy_d,
                     const Out<Real, 3, Space>& dz_dy, const LaunchParams& params) {
   const char* label = "dptab::se_a_grad_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::radial)
       .se_a_inputs(inputs)
       .se_a_derivatives(dz_dy_d)
       .per_atom("dz_dy", dz_dy);
-  detail::run_se_a_sum<true>(space, label, detail::arrays_of(table, inputs),
-                             detail::arrays_of(dz_dy_d), dz_dy.data(), params);
+  detail::run_se_a_sum<true>(space, label, table, inputs, detail::arrays_of(dz_dy_d), dz_dy.data(),
+                             params);
 }
 
 #define DPTAB_INSTANTIATE(Space)                \

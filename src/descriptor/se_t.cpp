@@ -30,6 +30,7 @@ void se_t_forward(const Space& space, const TableOn<Real, Space>& table,
                   const In<Real, 3, Space>& em_x, const Out<Real, 2, Space>& out,
                   const LaunchParams& params) {
   const char* label = "dptab::se_t_forward";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::angular).lookups("em_x", em_x).per_atom("out", out);
   detail::run_se_t_sum<false>(space, label, detail::lookups_of(table, em_x), {}, out.data(),
                               params);
@@ -41,6 +42,7 @@ void se_t_grad(const Space& space, const TableOn<Real, Space>& table,
                const Out<Real, 3, Space>& dy_dem_x, const Out<Real, 3, Space>& dy_dem,
                [[maybe_unused]] const LaunchParams& params) {
   const char* label = "dptab::se_t_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::angular)
       .lookups("em_x", em_x)
       .per_atom("dy", dy)
@@ -63,6 +65,7 @@ void se_t_grad_grad(const Space& space, const TableOn<Real, Space>& table,
                     const In<Real, 3, Space>& dz_dy_dem, const Out<Real, 2, Space>& dz_dy,
                     const LaunchParams& params) {
   const char* label = "dptab::se_t_grad_grad";
+  const detail::Region region(label);
   detail::DescriptorCheck(label, table, Zones::angular)
       .lookups("em_x", em_x)
       .per_lookup("dz_dy_dem_x", dz_dy_dem_x)

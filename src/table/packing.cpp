@@ -38,18 +38,21 @@ Grid make_grid(const TableData& data) {
   return grid;
 }
 
+namespace {
+
 template <class Real>
-std::vector<Real> pack_table(const TableData& data, PackedTable<Real>& packed) {
-  const Grid grid = make_grid(data);
+std::vector<Real> pack_rows(const Grid& grid, Index width, const std::vector<double>& coefficients,
+                            PackedTable<Real>& packed) {
   packed.grid = grid;
-  packed.width = static_cast<int>(data.width());
+  packed.width = static_cast<int>(width);
   packed.stride = padded_width<Real>(packed.width);
   packed.zero_row = std::min(grid.locate(0.0).row, grid.last_row);
 
-  std::vector<Real> values(static_cast<std::size_t>(grid.row_above() + 1) * terms * packed.stride);
+  std::vector<Real> values(static_cast<std::size_t>(grid.row_above() + 1) * terms * packed.stride +
+                           PackedTable<Real>::readable_channels);
   const auto source = [&](Index row, int channel) {
     Quintic<double> quintic{};
-    std::copy_n(&data.coefficients()[(row * packed.width + channel) * terms], terms, quintic.a);
+    std::copy_n(&coefficients[(row * packed.width + channel) * terms], terms, quintic.a);
     return quintic;
   };
   const auto put = [&](Index row, int channel, const Quintic<double>& quintic) {
@@ -81,7 +84,37 @@ std::vector<Real> pack_table(const TableData& data, PackedTable<Real>& packed) {
   return values;
 }
 
+}  // namespace
+
+template <class Real>
+std::vector<Real> pack_table(const TableData& data, PackedTable<Real>& packed) {
+  return pack_rows(make_grid(data), data.width(), data.coefficients(), packed);
+}
+
+template <class Real>
+std::vector<Real> pack_table(const Piecewise& data, PackedTable<Real>& packed) {
+  return pack_rows(data.grid, data.width, data.coefficients, packed);
+}
+
+std::vector<double> pack_basis(const ReducedTableData& data, bool transposed,
+                               PackedMatrix& packed) {
+  const auto width = static_cast<int>(data.width());
+  const auto rank = static_cast<int>(data.rank());
+  packed.rows = round_up(transposed ? rank : width, PackedMatrix::row_multiple);
+  packed.columns = round_up(transposed ? width : rank, PackedMatrix::column_multiple);
+  std::vector<double> values(static_cast<std::size_t>(packed.rows) * packed.columns);
+  for (int k = 0; k < rank; ++k) {
+    for (int m = 0; m < width; ++m) {
+      values[transposed ? packed.index(k, m) : packed.index(m, k)] =
+          data.basis()[Index{k} * width + m];
+    }
+  }
+  return values;
+}
+
 template std::vector<float> pack_table(const TableData&, PackedTable<float>&);
 template std::vector<double> pack_table(const TableData&, PackedTable<double>&);
+template std::vector<float> pack_table(const Piecewise&, PackedTable<float>&);
+template std::vector<double> pack_table(const Piecewise&, PackedTable<double>&);
 
 }  // namespace dptab::detail

@@ -1,4 +1,5 @@
-set(sources harness.cpp runners.cpp arguments_test.cpp known_faults_test.cpp large_test.cpp
+set(sources harness.cpp runners.cpp arguments_test.cpp contracted_test.cpp
+            known_faults_test.cpp large_test.cpp
             shapes_test.cpp ../table/table_test.cpp)
 set(libraries "")
 if(TARGET dptab::io)

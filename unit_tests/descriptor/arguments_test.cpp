@@ -82,9 +82,13 @@ TEST_F(Arguments, BadLaunchParametersAreNamed) {
   for (const Runner& runner : all_runners()) {
     if (runner.wave_size == 0) continue;
     const auto run = [&](const LaunchParams& params) { runner.run(radial, Pass::grad, {params}); };
-    DPTAB_EXPECT_ERROR(run({Shape::contracted}), "automatic, waves, tiled; got contracted");
+    DPTAB_EXPECT_ERROR(runner.run(radial, Pass::forward, {{Shape::contracted}}),
+                       "automatic, waves; got contracted");
+    DPTAB_EXPECT_ERROR(runner.run(radial, Pass::grad, {{Shape::contracted}, true}),
+                       "automatic, waves, tiled; got contracted");
     DPTAB_EXPECT_ERROR(run({Shape::tiled, 48}), "team_size must be a multiple of");
     DPTAB_EXPECT_ERROR(run({Shape::tiled, 1024}), "up to 256, got 1024");
+    DPTAB_EXPECT_ERROR(run({Shape::tiled, 2048}), "up to 256, got 2048");
     DPTAB_EXPECT_ERROR(run({Shape::waves, 0, 3}), "lanes_per_item must be a power of two");
     DPTAB_EXPECT_ERROR(run({Shape::waves, 0, 0, -1}), "items_per_thread must not be negative");
   }

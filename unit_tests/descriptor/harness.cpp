@@ -71,7 +71,11 @@ std::vector<LaunchParams> launches_of(const Runner& runner, Kind kind, Pass pass
   const int wave = runner.wave_size;
   if (wave == 0) return {LaunchParams{}};
   if (pass != Pass::grad) {
-    return {LaunchParams{}, {Shape::waves, 2 * wave, 4, 3}, {Shape::waves, 2 * wave, 8, 1}};
+    std::vector<LaunchParams> launches{
+        {}, {Shape::waves, 2 * wave, 4, 3}, {Shape::waves, 2 * wave, 8, 1}};
+    if (kind == Kind::se_a && pass == Pass::forward)
+      launches.push_back({Shape::waves, 2 * wave, wave, 2});
+    return launches;
   }
   std::vector<LaunchParams> launches{
       {}, {Shape::tiled, 4 * wave, wave}, {Shape::tiled, 2 * wave, 4}};

@@ -11,8 +11,9 @@
 #include <vector>
 
 namespace dptab {
+class ReducedTableData;
 class TableData;
-}
+}  // namespace dptab
 
 namespace dptab::test {
 
@@ -55,6 +56,7 @@ struct RunOptions {
   LaunchParams params{};
   bool misaligned = false;  ///< start every array one element past a 16-byte boundary
   bool separate_instance = false;
+  const ReducedTableData* reduced = nullptr;  ///< to use in place of the case's table
 };
 
 /// One space in one precision. `run` poisons the outputs first and checks the memory around them.

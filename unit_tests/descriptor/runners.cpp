@@ -150,7 +150,8 @@ void call_pass(const Case& c, Pass pass, Buffers<Real, Instance>& b, const Call&
 template <class Real, class Space>
 Arrays run_kernels(const Space& given, const Case& c, Pass pass, const RunOptions& options) {
   const Space space = options.separate_instance ? detail::separate_instance(given) : given;
-  const TableOn<Real, Space> table(space, *c.table);
+  using Table = TableOn<Real, Space>;
+  const Table table = options.reduced ? Table(space, *options.reduced) : Table(space, *c.table);
   Buffers<Real, typename Space::execution_space> buffers(space, c, options);
   call_pass(c, pass, buffers, [&](const auto& kernel, const auto&, const auto&... arrays) {
     buffers.upload();

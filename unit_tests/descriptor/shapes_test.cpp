@@ -55,6 +55,37 @@ TEST(SeA, NeighboursThatShareRowsMatchTheReference) {
   }
 }
 
+TEST(SeA, PaddingMayStartAnywhereInWideRows) {
+  for (const int width : {100, 200, 260}) {
+    Case c = random_case(Kind::se_a, {8, 72, width});
+    c.sizes.is_sorted = true;
+    int atom = 0;
+    for (const int real : {0, 31, 32, 34, 35, 36, 70, 72}) {
+      for (int slot = atom * 72 + real; slot < (atom + 1) * 72; ++slot) {
+        c.arrays["em_x"][slot] = -0.375;
+        for (int k = 0; k < 4; ++k) c.arrays["em"][slot * 4 + k] = k == 0 ? -0.375 : 0;
+      }
+      ++atom;
+    }
+    const Arrays expected = run_reference(c, Pass::forward);
+    for (const Runner& runner : all_runners()) {
+      SCOPED_TRACE(runner.name);
+      const LaunchParams by_atoms{Shape::waves, 2 * runner.wave_size, runner.wave_size, 2};
+      expect_close(runner.run(c, Pass::forward, {by_atoms}), expected, runner.tolerance());
+    }
+  }
+}
+
+TEST(SeA, TheLargestTeamsTakeSeveralAtomsAWave) {
+  const Case c = random_case(Kind::se_a, {35, 1, 100});
+  const Arrays expected = run_reference(c, Pass::forward);
+  for (const Runner& runner : all_runners()) {
+    SCOPED_TRACE(runner.name);
+    const LaunchParams largest{Shape::waves, 512, runner.wave_size, 2};
+    expect_close(runner.run(c, Pass::forward, {largest}), expected, runner.tolerance());
+  }
+}
+
 TEST(SeA, EveryBasisWithEveryOptionMatchesTheReference) {
   for (const int basis : {4, 9, 16, 25}) {
     for (const int options : {0, 1, 2, 3}) {

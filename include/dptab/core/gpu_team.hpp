@@ -39,14 +39,6 @@ struct Bits<16> {
 #endif
 };
 
-template <class To, class From>
-DPTAB_DEVICE To copy_bits(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  copy_bytes(&to, &from, sizeof(To));
-  return to;
-}
-
 template <class T>
 class GpuScratch {
  public:
@@ -106,13 +98,13 @@ class GpuTeam {
 
   template <class V, Access How = Access::normal>
   DPTAB_DEVICE V load(const void* address, CallSite = CallSite::here()) const {
-    return copy_bits<V>(load_bits<How>(static_cast<const BitsOf<V>*>(address)));
+    return bit_cast<V>(load_bits<How>(static_cast<const BitsOf<V>*>(address)));
   }
 
   template <class V, Access How = Access::normal>
   DPTAB_DEVICE void store(void* address, const V& value, CallSite = CallSite::here()) const {
     static_assert(How != Access::constant);
-    store_bits<How>(static_cast<BitsOf<V>*>(address), copy_bits<BitsOf<V>>(value));
+    store_bits<How>(static_cast<BitsOf<V>*>(address), bit_cast<BitsOf<V>>(value));
   }
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -134,12 +126,12 @@ class GpuTeam {
     } else {
       asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(bits) : "l"(address) : "memory");
     }
-    return copy_bits<Word>(bits);
+    return bit_cast<Word>(bits);
   }
 
   template <class Word>
   DPTAB_DEVICE void store_release(Word* address, Word value, CallSite = CallSite::here()) const {
-    const auto bits = copy_bits<BitsOf<Word>>(value);
+    const auto bits = bit_cast<BitsOf<Word>>(value);
     if constexpr (sizeof(Word) == 4) {
       asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(address), "r"(bits) : "memory");
     } else {
@@ -162,6 +154,18 @@ class GpuTeam {
   DPTAB_DEVICE void yield(CallSite = CallSite::here()) const {
 #if __CUDA_ARCH__ >= 700
     __nanosleep(20);
+#endif
+  }
+
+  /// Only with `gpu_has_matrix_unit`; kernels call it through `multiply_add_tile`.
+  DPTAB_DEVICE void multiply_add_tile(const Pack<double, 2>& a, double b,
+                                      Pack<double, 4>& d) const {
+#if __CUDA_ARCH__ >= 900
+    asm volatile(
+        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
+        : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+        : "d"(a[0]), "d"(a[1]), "d"(b));
 #endif
   }
 

@@ -15,12 +15,15 @@
 #define DPTAB_HAS_GPU 1
 #endif
 
+#define DPTAB_PRAGMA(text) _Pragma(#text)
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define DPTAB_UNROLL _Pragma("unroll")
 #define DPTAB_NO_UNROLL _Pragma("unroll 1")
+#define DPTAB_UNROLL_BY(count) DPTAB_PRAGMA(unroll(count))
 #else
 #define DPTAB_UNROLL
 #define DPTAB_NO_UNROLL
+#define DPTAB_UNROLL_BY(count)
 #endif
 
 namespace dptab::detail {
@@ -39,6 +42,14 @@ inline int compute_units(const GpuSpace& space) {
   return space.hip_device_prop().multiProcessorCount;
 }
 inline std::string device_name(const GpuSpace& space) { return space.hip_device_prop().name; }
+#endif
+
+/// Whether the GPU of this build multiplies tiles of doubles in hardware, and dptab makes use of
+/// it.
+#if defined(KOKKOS_ENABLE_CUDA) && defined(KOKKOS_ARCH_HOPPER90)
+inline constexpr bool gpu_has_matrix_unit = true;
+#else
+inline constexpr bool gpu_has_matrix_unit = false;
 #endif
 
 /// For a kernel that keeps much in registers: AMD's compiler spills it in a team of 1024.
@@ -66,6 +77,14 @@ KOKKOS_FORCEINLINE_FUNCTION void copy_bytes(void* to, const void* from, std::siz
 #else
   memcpy(to, from, bytes);
 #endif
+}
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  copy_bytes(&to, &from, sizeof(To));
+  return to;
 }
 
 /// Names a stretch of work for Kokkos' profiling tools; `ScopedRegion` came only with 4.1.

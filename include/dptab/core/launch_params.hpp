@@ -7,7 +7,7 @@ enum class Shape {
   automatic,   ///< the fastest for the extents at hand
   waves,       ///< waves work on their own, with no team barrier
   tiled,       ///< several waves share an atom and take its neighbours in uniform barrier tiles
-  contracted,  ///< se_t only: a team contracts `dy` with the busiest table rows once per atom
+  contracted,  ///< sums over channels are taken once per atom and table row, not per neighbour
 };
 
 /// The caller's choice of launch parameters; 0 leaves one to the library. CPU spaces ignore them.

@@ -29,14 +29,6 @@ using Arithmetic = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
 namespace detail {
 
-template <class To, class From>
-KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  copy_bytes(&to, &from, sizeof(To));
-  return to;
-}
-
 /// A float with few bits, without its sign. No branches, so that CPU loops vectorise.
 template <int MantissaBits, int Bias>
 struct SmallFormat {

@@ -226,7 +226,7 @@ void launch_pointwise_grad(const Space& space, const char* label, const Lookups<
     const int waves = params.team_size / problem.wave_size;
     // Wide rows would push each other out of the cache before their turn.
     const bool narrow = Index{walk.inputs()} * problem.packs * problem.pack_bytes <= 8192;
-    const int inputs_ahead = narrow ? 4 * problem.compute_units * walk.inputs() : 0;
+    const int inputs_ahead = narrow ? 2 * problem.compute_units * walk.inputs() : 0;
     const Kernel kernel{
         in,           dy,
         dy_dx,        walk,

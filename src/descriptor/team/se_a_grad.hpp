@@ -1,6 +1,7 @@
 #pragma once
 
 #include "descriptor/team/se_a_grad_by_runs.hpp"
+#include "descriptor/team/se_a_reduced.hpp"
 #include "descriptor/team/tiled_grad.hpp"
 
 namespace dptab::detail {
@@ -151,19 +152,26 @@ struct SeAGradInWaves {
 
 template <class Space, class Real>
 void launch_se_a_grad(const Space& space, const char* label, const SeAArrays<Real>& in,
-                      const Real* dy, const SeADerivativeArrays<Real>& dy_d,
-                      const LaunchParams& wanted) {
+                      const Reduction<Real>& reduction, const Real* dy,
+                      const SeADerivativeArrays<Real>& dy_d, const LaunchParams& wanted) {
   const auto run = [&](auto basis, auto n) {
     constexpr int Basis = decltype(basis)::value;
     constexpr int N = decltype(n)::value;
     using General = SeAGradient<Real, Basis, N, true>;
-    const Problem problem = problem_of(space, label, in, N);
+    Problem problem = problem_of(space, label, in, N);
     const bool plain = N > 1 && in.two_embed == nullptr;
+    if (plain) problem.rank = reduction.functions.width;
     const LaunchParams params = choose_se_a_grad(problem, wanted, plain);
     const int lanes = params.lanes_per_item;
     if (in.per_atom == 0) return;
     if (params.shape == Shape::tiled) {
       return launch_tiled_grad<Real>(space, label, General{in, dy, dy_d}, params);
+    }
+    if (params.shape == Shape::contracted) {
+      return problem.rank > 0
+                 ? launch_se_a_grad_reduced(space, problem, params.team_size, in, reduction, dy,
+                                            dy_d)
+                 : launch_se_a_grad_contracted(space, problem, params.team_size, in, dy, dy_d);
     }
     const int waves = params.team_size / problem.wave_size;
     const TeamGrid grid{divide_up(in.atoms, waves), params.team_size, 0};

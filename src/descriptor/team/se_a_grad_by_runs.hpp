@@ -32,10 +32,12 @@ struct SeAGradByRuns {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     constexpr int wave_size = Team::wave_size;
     constexpr int stride = padded(wave_size);
-    const Index atom = team.index() * team.waves() + team.wave();
+    const int wave = uniform_wave(team);
+    const Index atom = team.index() * team.waves() + wave;
     if (atom >= in.atoms) return;
     const Index ahead = atom + atoms_ahead;
-    if (ahead < in.atoms) {
+    // With one pack a lane, enough waves run at once to hide the wait.
+    if (Packs > 1 && ahead < in.atoms) {
       prefetch_slots(team, in, ahead);
       prefetch_with_wave(team, dy + ahead * 4 * in.table.width, 4 * in.table.width);
     }
@@ -53,8 +55,8 @@ struct SeAGradByRuns {
     }
 
     const auto em = team.scratch(staged_em);
-    const int em_base = team.wave() * 4 * stride;
-    const int partial_base = team.wave() * batch * stride + team.lane();
+    const int em_base = wave * 4 * stride;
+    const int partial_base = wave * batch * stride + team.lane();
     SlotRuns<Real, Team> runs(team, in, atom, wave_size, locations);
     for (int begin = 0; begin < runs.fold.used; begin += wave_size) {
       const Pack<Real, 4> mine = runs.template stage<4, N>(begin);
@@ -73,7 +75,7 @@ struct SeAGradByRuns {
             (keeps_slope ? slope : value) + team.shuffle_xor(keeps_slope ? value : slope, 4);
         team.scratch(partial_sums).store(partial_base + (j & (batch - 1)) * stride, kept);
         if ((j & (batch - 1)) == batch - 1 || j + 1 == count) {
-          write_batch(team, runs.first_slot, runs.fold, begin + (j & -batch));
+          write_batch(team, wave, runs.first_slot, runs.fold, begin + (j & -batch));
         }
       };
       runs.for_each([&](int row) { return channels.load(team, in.table, row); }, add);
@@ -108,8 +110,8 @@ struct SeAGradByRuns {
 
   /// Four lanes finish each slot of the batch that starts at `first`.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void write_batch(const Team& team, Index first_slot, const Fold& fold,
-                                               int first) const {
+  KOKKOS_FORCEINLINE_FUNCTION void write_batch(const Team& team, int wave, Index first_slot,
+                                               const Fold& fold, int first) const {
     team.wave_sync();
     const int component = team.lane() % 4;
     const int slot = first + team.lane() / 4;
@@ -118,13 +120,13 @@ struct SeAGradByRuns {
     Real d_x = 0;
     if (active) {
       constexpr int stride = padded(Team::wave_size);
-      const int row = (team.wave() * batch + team.lane() / 4) * stride + component;
+      const int row = (wave * batch + team.lane() / 4) * stride + component;
       DPTAB_UNROLL
       for (int lane = 0; lane < Team::wave_size; lane += 8) {
         d_em += team.scratch(partial_sums).load(row + lane);
         d_x += team.scratch(partial_sums).load(row + lane + 4);
       }
-      d_x *= team.scratch(staged_em).load((team.wave() * 4 + component) * stride +
+      d_x *= team.scratch(staged_em).load((wave * 4 + component) * stride +
                                           (slot & (Team::wave_size - 1)));
     }
     d_x = wave_reduce(team, d_x, Sum{}, 4);

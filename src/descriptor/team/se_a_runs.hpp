@@ -19,6 +19,13 @@ ScratchSlot<StagedLocation<Real>> add_locations(ScratchLayout& scratch, int team
 /// How far ahead a wave fetches the inputs of one that starts soon.
 constexpr int atoms_ahead(int compute_units) { return 8 * compute_units; }
 
+/// `team.wave()`, in a way that lets the compiler see that all lanes agree. What follows from it
+/// can then live in scalar registers.
+template <class Team>
+KOKKOS_FORCEINLINE_FUNCTION int uniform_wave(const Team& team) {
+  return team.shuffle(team.wave(), 0);
+}
+
 /// For a basis of 4.
 template <class Team, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_slots(const Team& team, const SeAArrays<Real>& in,
@@ -131,5 +138,35 @@ struct LaneChannels {
     return rows;
   }
 };
+
+/// Writes a lane's part of one atom's (Basis, width) sums.
+template <class Team, class Real, int N, int Packs, int Basis>
+KOKKOS_FORCEINLINE_FUNCTION void store_sums(const Team& team, Real* out,
+                                            const LaneChannels<Real, N, Packs>& channels,
+                                            const Pack<Real, N> (&sums)[Packs][Basis]) {
+  DPTAB_UNROLL
+  for (int p = 0; p < Packs; ++p) {
+    if (!channels.has(p)) return;
+    DPTAB_UNROLL
+    for (int c = 0; c < Basis; ++c) {
+      store_pack<Access::streaming>(team, out + (c * channels.width + channels[p]), sums[p][c]);
+    }
+  }
+}
+
+/// Adds one slot's share of the forward pass to a lane's sums.
+template <class Real, int N, int Packs>
+KOKKOS_FORCEINLINE_FUNCTION void add_slot(const RowPack<Real, N> (&rows)[Packs], Real offset,
+                                          const Pack<Real, 4>& em,
+                                          Pack<Real, N> (&sums)[Packs][4]) {
+  DPTAB_UNROLL
+  for (int p = 0; p < Packs; ++p) {
+    Pack<Real, N> value;
+    DPTAB_UNROLL
+    for (int i = 0; i < N; ++i) value[i] = rows[p][i].value(offset);
+    DPTAB_UNROLL
+    for (int c = 0; c < 4; ++c) add_scaled(sums[p][c], value, em[c]);
+  }
+}
 
 }  // namespace dptab::detail

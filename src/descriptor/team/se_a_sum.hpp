@@ -3,7 +3,8 @@
 #include <dptab/core/launch.hpp>
 
 #include "descriptor/launch_choice.hpp"
-#include "descriptor/team/se_a_runs.hpp"
+#include "descriptor/team/se_a_few_slots.hpp"
+#include "descriptor/team/se_a_reduced.hpp"
 
 namespace dptab::detail {
 
@@ -56,8 +57,8 @@ struct SeASum {
       team.wave_sync();
       const auto add = [&](int j, Real offset, const auto& rows) {
         if constexpr (plain) {
-          add_plain(rows.packs, offset, team.scratch(weighted_em).load(team.rank() - position + j),
-                    sums);
+          add_slot(rows.packs, offset, team.scratch(weighted_em).load(team.rank() - position + j),
+                   sums);
         } else {
           add_general(team, rows.packs[0], offset, runs.first_slot + begin + j, channels[0],
                       runs.fold.template weight<Real>(begin + j), sums[0]);
@@ -67,28 +68,7 @@ struct SeASum {
       team.wave_sync();
     }
 
-    DPTAB_UNROLL
-    for (int p = 0; p < Packs; ++p) {
-      if (atom >= in.atoms || !channels.has(p)) return;
-      DPTAB_UNROLL
-      for (int c = 0; c < Basis; ++c) {
-        store_pack<Access::streaming>(team, out + (atom * Basis + c) * in.table.width + channels[p],
-                                      sums[p][c]);
-      }
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void add_plain(const RowPack<Real, N> (&rows)[Packs],
-                                                    Real offset, const Pack<Real, 4>& em,
-                                                    Pack<Real, N> (&sums)[Packs][Basis]) {
-    DPTAB_UNROLL
-    for (int p = 0; p < Packs; ++p) {
-      Pack<Real, N> value;
-      DPTAB_UNROLL
-      for (int i = 0; i < N; ++i) value[i] = rows[p][i].value(offset);
-      DPTAB_UNROLL
-      for (int c = 0; c < 4; ++c) add_scaled(sums[p][c], value, em[c]);
-    }
+    if (atom < in.atoms) store_sums(team, out + atom * Basis * in.table.width, channels, sums);
   }
 
   template <class Team>
@@ -145,15 +125,30 @@ void launch_se_a_sum_as(const Space& space, const Problem& problem, const Launch
 /// se_a forward or, with `Tangent`, grad_grad.
 template <bool Tangent, class Space, class Real>
 void launch_se_a_sum(const Space& space, const char* label, const SeAArrays<Real>& in,
+                     [[maybe_unused]] const Reduction<Real>& reduction,
                      const SeADerivativeArrays<const Real>& direction, Real* out,
                      const LaunchParams& wanted) {
   const auto run = [&](auto basis, auto n) {
     constexpr int Basis = decltype(basis)::value;
     constexpr int N = decltype(n)::value;
-    const Problem problem = problem_of(space, label, in, N);
+    Problem problem = problem_of(space, label, in, N);
     const bool is_plain = Basis == 4 && !Tangent && in.two_embed == nullptr;
+    if (is_plain && N > 1) problem.rank = reduction.functions.width;
     const LaunchParams params = choose_se_a_sum(problem, wanted, is_plain);
     if constexpr (Basis == 4 && !Tangent) {
+      if (params.shape == Shape::contracted) {
+        return launch_se_a_forward_reduced(space, problem, params.team_size, in, reduction, out);
+      }
+      if (is_plain && has_few_slots(problem, wanted) && aligned_to_16_bytes(in.em)) {
+        return launch_se_a_forward_of_few_slots(space, label, in, out);
+      }
+      if constexpr (N > 1) {
+        const int wave = problem.wave_size;
+        if (is_plain && params.lanes_per_item == wave && params.items_per_thread > 1 &&
+            problem.packs > wave && problem.packs <= 2 * wave) {
+          return launch_se_a_forward_by_atoms<N>(space, problem, params.team_size, in, out);
+        }
+      }
       constexpr SeASumKind plain = SeASumKind::plain;
       if (is_plain && params.items_per_thread == 1) {
         return launch_se_a_sum_as<plain, 4, N, 1>(space, problem, params, in, direction, out);

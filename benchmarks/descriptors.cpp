@@ -3,10 +3,10 @@
 #include <dptab/descriptor/se_r.hpp>
 #include <dptab/descriptor/se_t.hpp>
 #include <iostream>
-#include <limits>
 
 #include "deepmd_peer.hpp"
 #include "descriptor_case.hpp"
+#include "periodic_array.hpp"
 #include "spaces.hpp"
 
 namespace dptab::benchmark {
@@ -14,10 +14,13 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+constexpr double reduced_tolerance = 1e-8;
+
 /// A case repeated to many atoms on `Space`.
 template <class Real, class Space>
 class Replica {
-  using View = Kokkos::View<Real*, typename Space::memory_space>;
+  using Array = PeriodicArray<Real, Space>;
+  static constexpr double rounding = std::is_same_v<Real, float> ? 1e-4 : 1e-12;
 
  public:
   Replica(Frame& frame, const DescriptorCase& c, Index atoms, std::string suffix)
@@ -26,8 +29,10 @@ class Replica {
         copies_(std::max<Index>(atoms / c.lookups()[0], 1)),
         suffix_(std::move(suffix)),
         table_(space_, c.table),
-        plain_table_(repeat(c.table.coefficients(), 1)) {
-    for (const auto& [name, array] : c.arrays) views_[name] = repeat(array.values, copies_);
+        plain_table_(static_cast<Index>(c.table.coefficients().size()), c.table.coefficients()) {
+    for (const auto& [name, array] : c.arrays) {
+      arrays_.try_emplace(name, static_cast<Index>(array.values.size()) * copies_, array.values);
+    }
     const Settings& settings = frame.settings();
     if (!settings.peer.empty()) peer_.emplace(settings.peer, settings.on_gpu);
   }
@@ -42,7 +47,9 @@ class Replica {
     const auto nloc = static_cast<int>(copies_ * case_.lookups()[0]);
     const auto nnei = static_cast<int>(case_.lookups()[1]);
     const auto width = static_cast<int>(case_.table.width());
-    const auto data = [&](const char* name) { return views_[name].data(); };
+    const auto data = [&](const char* name) {
+      return arrays_.count(name) ? arrays_.at(name).data() : nullptr;
+    };
     Real *em_x = data("em_x"), *em = data("em"), *out = data("out"),
          *dy = data("dy"),  // NOLINT
              *dy_dem_x = data("dy_dem_x"), *dy_dem = data("dy_dem");
@@ -51,21 +58,31 @@ class Replica {
       const SeAInputsOn<Real, Space> inputs{ref<2>("em_x"), ref<3>("em"), {}, case_.is_sorted};
       const auto basis = static_cast<int>(inputs.em.extent(2));
       const bool sorted = case_.is_sorted;
-      row(
-          "forward", {"em_x", "em"}, {"out"},
-          [&, result = ref<3>("out")](auto& p) { se_a_forward(space_, table_, inputs, result, p); },
-          [&] {
-            peer_->se_a_forward(out, table, info, em_x, em, nullptr, nloc, nnei, width, sorted,
-                                basis);
-          });
+      const auto peer_forward = [&] {
+        peer_->se_a_forward(out, table, info, em_x, em, nullptr, nloc, nnei, width, sorted, basis);
+      };
+      const auto peer_grad = [&] {
+        peer_->se_a_grad(dy_dem_x, dy_dem, nullptr, table, info, em_x, em, nullptr, dy, nloc, nnei,
+                         width, sorted, basis);
+      };
+      const auto sums = ref<3>("out");
+      const auto weights = ref<3>("dy");
       const SeADerivativesOn<Real, Space> results{ref<2>("dy_dem_x"), ref<3>("dy_dem")};
       row(
+          "forward", {"em_x", "em"}, {"out"},
+          [&](auto& p) { se_a_forward(space_, table_, inputs, sums, p); }, peer_forward);
+      row(
           "grad", {"em_x", "em", "dy"}, {"dy_dem_x", "dy_dem"},
-          [&, w = ref<3>("dy")](auto& p) { se_a_grad(space_, table_, inputs, w, results, p); },
-          [&] {
-            peer_->se_a_grad(dy_dem_x, dy_dem, nullptr, table, info, em_x, em, nullptr, dy, nloc,
-                             nnei, width, sorted, basis);
-          });
+          [&](auto& p) { se_a_grad(space_, table_, inputs, weights, results, p); }, peer_grad);
+      if (suffix_ != "_f64" || !frame_.wants("se_a_reduced_f64")) return;
+      const TableOn<Real, Space> reduced(space_, ReducedTableData(case_.table, reduced_tolerance));
+      const auto both = [&](const LaunchParams& p) {
+        se_a_forward(space_, reduced, inputs, sums, p);
+        se_a_grad(space_, reduced, inputs, weights, results, p);
+      };
+      row(
+          "reduced", {"em_x", "em", "em_x", "em", "dy"}, {"out", "dy_dem_x", "dy_dem"}, both,
+          [&] { peer_forward(), peer_grad(); }, reduced_tolerance);
     } else if (case_.kind == "se_r") {
       const auto x = ref<2>("em");
       row(
@@ -98,45 +115,26 @@ class Replica {
   }
 
  private:
-  static View part(const View& view, Index first, Index count) {
-    return {view, std::pair(first, first + count)};
-  }
-
-  static View repeat(const std::vector<double>& values, Index copies) {
-    const auto size = static_cast<Index>(values.size());
-    const View view("dptab::benchmark", size * copies);
-    const auto host = Kokkos::create_mirror_view(part(view, 0, size));
-    std::copy(values.begin(), values.end(), host.data());
-    Kokkos::deep_copy(part(view, 0, size), host);
-    for (Index filled = size; filled < size * copies; filled *= 2) {
-      const Index count = std::min(filled, size * copies - filled);
-      Kokkos::deep_copy(part(view, filled, count), part(view, 0, count));
-    }
-    return view;
-  }
-
   template <int Rank>
   ArrayRef<Real, Rank, typename Space::memory_space> ref(const std::string& name) const {
     std::array<Index, Rank> extents{};
     std::copy_n(case_.arrays.at(name).shape.begin(), Rank, extents.begin());
     extents[0] *= copies_;
-    return {views_.at(name).data(), extents};
+    return {arrays_.at(name).data(), extents};
   }
 
   /// Compares the first and the last copy of each result with the reference.
-  void check(const std::string& who, const Names& results) const {
-    constexpr double tolerance = std::is_same_v<Real, float> ? 1e-4 : 1e-12;
+  void check(const std::string& who, const Names& results, double tolerance) const {
     for (const std::string& name : results) {
       const std::vector<double>& expected = case_.arrays.at(name).values;
       const auto size = static_cast<Index>(expected.size());
       double scale = 1;
       for (const double value : expected) scale = std::max(scale, std::abs(value));
       for (const Index copy : {Index{0}, copies_ - 1}) {
-        const auto host = Kokkos::create_mirror_view_and_copy(
-            Kokkos::HostSpace(), part(views_.at(name), copy * size, size));
+        const Values got = arrays_.at(name).read(copy * size, size);
         for (Index i = 0; i < size; ++i) {
-          if (std::abs(host(i) - expected[i]) <= tolerance * scale) continue;
-          detail::fail(who.c_str(), name, '[', copy * size + i, "] is ", host(i), ", expected ",
+          if (std::abs(got[i] - expected[i]) <= tolerance * scale) continue;
+          detail::fail(who.c_str(), name, '[', copy * size + i, "] is ", got[i], ", expected ",
                        expected[i]);
         }
       }
@@ -144,14 +142,12 @@ class Replica {
   }
 
   void poison(const Names& results) const {
-    for (const std::string& name : results) {
-      Kokkos::deep_copy(views_.at(name), std::numeric_limits<Real>::quiet_NaN());
-    }
+    for (const std::string& name : results) arrays_.at(name).poison();
   }
 
   void row(const char* pass, const Names& inputs, const Names& results,
-           const std::function<void(const LaunchParams&)>& ours,
-           const std::function<void()>& peer) {
+           const std::function<void(const LaunchParams&)>& ours, const std::function<void()>& peer,
+           double tolerance = rounding) {
     const std::string name = case_.kind + "_" + pass + suffix_;
     if (!frame_.wants(name)) return;
     std::optional<double> peer_ms;
@@ -159,15 +155,16 @@ class Replica {
       poison(results);
       peer_ms = frame_.time_ms(peer);
       Kokkos::fence();
-      check(name + " of the peer", results);
+      check(name + " of the peer", results, rounding);
     }
     double bytes = 0;
     for (const Names& names : {inputs, results}) {
-      for (const std::string& array : names) bytes += views_.at(array).size() * sizeof(Real);
+      for (const std::string& array : names)
+        bytes += arrays_.at(array).vector().size() * sizeof(Real);
     }
     poison(results);
     const auto check_ours = [&] {
-      check(name, results);
+      check(name, results, tolerance);
       poison(results);
     };
     frame_.measure(name, ours, check_ours, peer_ms, bytes);
@@ -179,8 +176,8 @@ class Replica {
   Index copies_;
   std::string suffix_;
   TableOn<Real, Space> table_;
-  View plain_table_;
-  std::map<std::string, View> views_;
+  Array plain_table_;
+  std::map<std::string, Array> arrays_;
   std::optional<DeepmdPeer<Real>> peer_;
 };
 
@@ -190,7 +187,8 @@ void run_rows(Frame& frame, const io::Group& group, Index atoms, Index neighbour
   std::string suffix = std::is_same_v<Real, float> ? "_f32" : "_f64";
   if (width > 0) suffix += detail::concat("_n", neighbours, "_w", width);
   const std::string kind = group.text("kind");
-  if (!frame.wants(kind + "_forward" + suffix) && !frame.wants(kind + "_grad" + suffix)) return;
+  const auto wants = [&](const char* pass) { return frame.wants(kind + pass + suffix); };
+  if (!wants("_forward") && !wants("_grad") && !wants("_reduced")) return;
   const DescriptorCase c = read_descriptor_case(group, neighbours, width);
   on_space(frame.settings(), [&](const auto& space) {
     Replica<Real, std::decay_t<decltype(space)>>(frame, c, atoms, suffix).run();

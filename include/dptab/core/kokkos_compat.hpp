@@ -19,7 +19,7 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define DPTAB_UNROLL _Pragma("unroll")
 #define DPTAB_NO_UNROLL _Pragma("unroll 1")
-#define DPTAB_UNROLL_BY(count) DPTAB_PRAGMA(unroll(count))
+#define DPTAB_UNROLL_BY(count) DPTAB_PRAGMA(unroll count)
 #else
 #define DPTAB_UNROLL
 #define DPTAB_NO_UNROLL

@@ -13,7 +13,7 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
     using Tiles = AxisTiles<Real, Gated>;
     constexpr int wave_size = wave_size_of<Space>();
     const int per_wave =
-        static_cast<int>(sizeof(Real)) * (8 * (d.functions + d.axis) + 13 * wave_size);
+        static_cast<int>(sizeof(Real)) * (4 * (d.functions + d.axis) + 13 * wave_size);
     const bool team_per_atom = chunk.rows <= 3 * SpaceTraits<Space>::compute_units(space);
     const int waves = waves_of<Space>(128 / wave_size, per_wave);
     const Index items = team_per_atom ? Index{chunk.rows} * waves : chunk.rows;
@@ -23,14 +23,17 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
     const Tiles tiles{{d, chunk, features},
                       team_per_atom,
                       aligned,
+                      team_per_atom
+                          ? 0
+                          : (std::getenv("DPTAB_AH") ? std::atoi(std::getenv("DPTAB_AH")) : 4) *
+                                SpaceTraits<Space>::compute_units(space),
                       scratch.add<Place<Real>>(threads),
                       scratch.add<Pack<Real, 4>>(threads),
                       scratch.add<typename Tiles::Gate>(Gated ? threads : 0),
                       scratch.add<Real>(waves * 4 * (d.functions + d.axis))};
     if constexpr (Backward) {
       using Kernel = AxisBackward<Real, Gated>;
-      const Kernel kernel{tiles, scratch.add<Real>(waves * 4 * (d.functions + d.axis)),
-                          scratch.add<Real>(threads * Kernel::per_thread), add};
+      const Kernel kernel{tiles, scratch.add<Real>(threads * Kernel::per_thread), add};
       run_waves(space, label, items, waves, scratch.bytes(), kernel);
     } else {
       const AxisForward<Real, Gated> kernel{tiles};

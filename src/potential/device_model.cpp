@@ -218,10 +218,10 @@ class Uploader {
   }
 
   template <class Real>
-  SlicedTables<Real> sliced(const std::vector<TableData>& tables, int slice) const {
+  SlicedTables<Real> sliced(const DescriptorTables& tables, int slice) const {
     dptab::detail::PackedTable<Real> packed;
     std::vector<Real> values;
-    for (const TableData& table : tables) {
+    for (const TableData& table : tables.tables) {
       const std::vector<Real> planes = dptab::detail::pack_table(table, packed);
       packed.coefficients = planes.data();
       for (int row = 0; row <= packed.grid.row_above(); ++row) {
@@ -233,7 +233,7 @@ class Uploader {
         }
       }
     }
-    return {put(values), packed.grid, packed.width};
+    return {put(values), packed.grid, tables.origin, packed.width};
   }
 
   template <class Real>
@@ -242,8 +242,7 @@ class Uploader {
     for (std::size_t i = 0; i < plan_.tables.size(); ++i) {
       const Descriptor& d = model_.descriptors[i];
       const DescriptorTables& tables = plan_.tables[i];
-      const SlicedTables<Real> packed =
-          sliced<Real>(tables.tables, has_axis(d) ? axis_slice : sum_slice);
+      const SlicedTables<Real> packed = sliced<Real>(tables, has_axis(d) ? axis_slice : sum_slice);
       const int functions = tables.first_function.back();
       const int axis = has_axis(d) ? d.axis_neuron : 0;
       std::vector<double> shares;

@@ -110,6 +110,7 @@ struct SlicedTables {
   static constexpr int terms = TableData::coefficients_per_channel;
   const Real* values;
   dptab::detail::Grid grid;
+  double origin;
   int width;
 
   /// The slices of the row at `start`, from function `first` on, as the rows of a table.

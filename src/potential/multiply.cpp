@@ -1,5 +1,7 @@
 // Matrix products: Kokkos Kernels' gemm where it reaches a vendor's BLAS, else a plain kernel.
 
+#include <mutex>
+
 #include "core/instantiate.hpp"
 #include "potential/kernels/run.hpp"
 #include "potential/steps.hpp"
@@ -44,6 +46,9 @@ struct PlainProduct {
   }
 };
 
+/// Kokkos Kernels has one handle for a GPU's BLAS, and points it at each caller's stream in turn.
+inline std::mutex gpu_blas;
+
 /// Kokkos Kernels' own gemm is no faster than the plain kernel, and may use atomics.
 template <class Space>
 constexpr bool has_vendor_blas() {
@@ -70,6 +75,8 @@ void multiply(const Space& space, const Product<Real>& p) {
     const Factor a(p.a, p.rows, p.depth);
     const Factor b(p.b, p.depth, p.columns);
     const Result c(p.c, p.rows, p.columns);
+    std::unique_lock<std::mutex> lock(gpu_blas, std::defer_lock);
+    if (SpaceTraits<Space>::uses_teams) lock.lock();
 #ifdef KOKKOSKERNELS_ENABLE_TPL_ROCBLAS
     // Unlike cuBLAS, it may add in any order unless told not to.
     if constexpr (SpaceTraits<Space>::uses_teams) {

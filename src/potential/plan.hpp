@@ -13,6 +13,9 @@ namespace dptab::potential::detail {
 inline constexpr int axis_slice = 16;
 inline constexpr int sum_slice = 8;
 
+inline constexpr Index max_table_rows = 20000;
+inline constexpr Index max_table_bytes = Index{1} << 29;  ///< of all of a descriptor's tables
+
 /// What fits the tabulated kernels' scratch.
 inline constexpr int max_tabulated_channels = 256;
 inline constexpr int max_tabulated_sum_slots = 768;
@@ -21,6 +24,7 @@ inline constexpr int max_tabulated_sum_slots = 768;
 /// share one basis, or each has its own, and then each block of slots is a part with its own
 /// functions.
 struct DescriptorTables {
+  double origin = 0;                ///< the input at which the tables have their 0
   std::vector<TableData> tables;    ///< on one grid, and padded to whole slices
   std::vector<int> table_of;        ///< for each network, or -1
   std::vector<int> first_function;  ///< (parts + 1)

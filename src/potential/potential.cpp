@@ -57,12 +57,13 @@ bool build_tables(Plan& plan, double tolerance) {
 }
 
 /// How an error in the tables reaches the forces depends on the fitting nets, so it is measured,
-/// and the tables are refined until it is small enough.
-std::optional<Plan> with_tables(const Plan& exact, const Options& options) {
+/// and the tables are refined until it is small enough. Throws `Error` if it never is.
+Plan with_tables(const Plan& exact, const Options& options) {
   const double distance = table_distance(*exact.model, options);
   const detail::Probe probe(potential_of(exact), distance);
-  // Rounding to float costs more than the default tolerance, so finer tables would gain nothing.
-  const double wanted = options.tolerance * (options.precision == Precision::mixed ? margin : 1);
+  // Rounding to float costs about this much, so finer tables would gain nothing.
+  const double wanted =
+      std::max(options.tolerance, options.precision == Precision::mixed ? 1e-5 : 0);
   constexpr double rounding = 1e-13;
   for (double tolerance = std::min(wanted / 5, 1e-2); tolerance > rounding;) {
     Plan plan = exact;
@@ -82,7 +83,9 @@ std::optional<Plan> with_tables(const Plan& exact, const Options& options) {
     }
     return plan;
   }
-  return std::nullopt;
+  throw Error(dptab::detail::concat("no tables of up to ", detail::max_table_rows, " rows and ",
+                                    detail::max_table_bytes >> 20, " MB reach the tolerance of ",
+                                    options.tolerance));
 }
 
 }  // namespace
@@ -93,11 +96,13 @@ Potential::Potential(Model model, const Options& options) {
   Plan plan{std::make_shared<const Model>(std::move(model)), {}, {}, {}, {}};
   if (!options.exact) plan.report.why_exact = detail::obstacle_to_tables(*plan.model);
   if (!options.exact && plan.report.why_exact.empty()) {
-    if (auto tabulated = with_tables(plan, options)) {
-      plan = std::move(*tabulated);
-    } else {
+    try {
+      plan = with_tables(plan, options);
+    } catch (const AtomError&) {
       plan.report.why_exact =
-          dptab::detail::concat("no table reaches the tolerance of ", options.tolerance);
+          "the model overflows on the neighbourhoods that would test its tables";
+    } catch (const Error& obstacle) {
+      plan.report.why_exact = obstacle.what();
     }
   }
   plan.options = options;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
+#include "potential/kernels/geometry.hpp"
 #include "potential/shapes.hpp"
 
 namespace dptab::potential::detail {
@@ -35,7 +37,60 @@ int probe_centres(const Model& model) {
   for (const Descriptor& d : model.descriptors) {
     work += work_of(d.embeddings) * slots(d) * (d.kind == DescriptorKind::se_e3 ? slots(d) : 1);
   }
-  return std::max(static_cast<int>(std::clamp(2e8 / work, 48.0, 512.0)), 2 * model.types());
+  return std::max(static_cast<int>(std::clamp(2e8 / work, 48.0, 512.0)), 6 * model.types());
+}
+
+/// A first shell of up to 14 neighbours from `distance` outwards, and a liquid or a gas beyond it.
+std::vector<double> random_radii(const Model& model, double distance, Random& random) {
+  const std::vector<int> sel = model.sel();
+  const double cutoff = std::max(model.cutoff(), distance);
+  const double shell = std::min(distance * (1 + 1.2 * random()), std::max(0.8 * cutoff, distance));
+  const double gap = std::pow(std::min(shell * (1.2 + 1.8 * random()) / cutoff, 1.0), 3);
+  std::vector<double> radii(static_cast<std::size_t>(15 * std::pow(random(), 2)));
+  for (double& r : radii) r = shell * (1 + 0.15 * random());
+  const double count = std::accumulate(sel.begin(), sel.end(), 0) * random();
+  while (static_cast<double>(radii.size()) < count)
+    radii.push_back(cutoff * std::cbrt(gap + (1 - gap) * random()));
+  std::sort(radii.begin(), radii.end());
+  return radii;
+}
+
+/// Of `tries` neighbourhoods, the one whose inputs come closest to the model's statistics.
+std::vector<double> likeliest_radii(const Model& model, int type, double distance, int tries,
+                                    Random& random) {
+  const Descriptor& d = model.descriptors[0];
+  const std::size_t first = static_cast<std::size_t>(type) * slots(d) * components(d);
+  const double mean = d.davg[first];
+  const double spread = std::abs(d.dstd[first]);
+  std::vector<double> best;
+  double least = INFINITY;
+  for (int i = 0; i < tries; ++i) {
+    std::vector<double> radii = random_radii(model, distance, random);
+    double sum = 0;
+    double squares = 0;
+    for (const double r : radii) {
+      const double s = Geometry(switch_of(d), r, 0, 0).radial();
+      sum += s;
+      squares += s * s;
+    }
+    const double found = sum / slots(d);
+    const double found_spread = std::sqrt(std::abs(squares / slots(d) - found * found));
+    // A mean of 0 was set, not measured.
+    const double miss =
+        std::abs(found_spread - spread) + (mean == 0 ? 0 : 2 * std::abs(found - mean));
+    if (miss < least) best = std::move(radii);
+    least = std::min(least, miss);
+  }
+  return best;
+}
+
+/// In proportion to `sel`.
+int random_type(const std::vector<int>& sel, int types, Random& random) {
+  if (sel.size() == 1) return static_cast<int>(types * random());
+  double left = std::accumulate(sel.begin(), sel.end(), 0) * random();
+  int type = 0;
+  while ((left -= sel[type]) > 0) ++type;
+  return type;
 }
 
 double largest_error(const std::vector<double>& found, const std::vector<double>& exact) {
@@ -54,7 +109,7 @@ Probe::Probe(const Potential& exact, double distance) : offsets_{0} {
   const std::vector<int> sel = model.sel();
   const int types = model.types();
   const int centres = probe_centres(model);
-  const double cutoff = std::max(model.cutoff(), distance);
+
   Random random;
   positions_.resize(std::size_t{3} * centres);
   for (int centre = 0; centre < centres; ++centre) {
@@ -62,28 +117,27 @@ Probe::Probe(const Potential& exact, double distance) : offsets_{0} {
     aparam_.insert(aparam_.end(), model.fitting.aparam_avg.begin(), model.fitting.aparam_avg.end());
   }
 
-  const auto add_ghost = [&](int type, double r) {
-    const double z = 2 * random() - 1;
-    const double angle = 2 * std::acos(-1.0) * random();
-    const double across = r * std::sqrt(1 - z * z);
-    indices_.push_back(static_cast<std::int32_t>(types_.size()));
-    types_.push_back(type);
-    positions_.insert(positions_.end(),
-                      {across * std::cos(angle), across * std::sin(angle), r * z});
-  };
   for (int centre = 0; centre < centres; ++centre) {
-    // From a gas to full slots. Close pairs are few, or the fitting net would saturate and hide the
-    // errors; they range from bonds to the closest that the tables hold.
-    const double filled = std::pow((centre + 1.0) / centres, 2);
-    const double bond = std::min(3 * distance, cutoff);
-    for (std::size_t block = 0; block < sel.size(); ++block) {
-      for (int slot = 0; slot < sel[block]; ++slot) {
-        const bool bonded = slot < 3 && random() * static_cast<double>(sel.size()) < 0.6;
-        if (!bonded && random() > filled) continue;
-        const double r = bonded ? distance + (bond - distance) * random()
-                                : std::max(cutoff * std::cbrt(random()), bond);
-        add_ghost(sel.size() > 1 ? static_cast<int>(block) : static_cast<int>(types * random()), r);
+    // Two in three resemble the training data, where the fitting net is most sensitive: elsewhere
+    // it saturates. Half come in opposite pairs, as in a crystal.
+    const std::vector<double> radii =
+        likeliest_radii(model, centre % types, distance, centre / types % 3 == 0 ? 1 : 40, random);
+    const bool symmetric = centre / types % 2 == 0;
+    std::array<double, 3> direction{};
+    int type = 0;
+    for (std::size_t j = 0; j < radii.size(); ++j) {
+      if (symmetric && j % 2 == 1) {
+        for (double& component : direction) component = -component;
+      } else {
+        const double z = 2 * random() - 1;
+        const double angle = 2 * std::acos(-1.0) * random();
+        const double across = std::sqrt(1 - z * z);
+        direction = {across * std::cos(angle), across * std::sin(angle), z};
+        type = random_type(sel, types, random);
       }
+      indices_.push_back(static_cast<std::int32_t>(types_.size()));
+      types_.push_back(type);
+      for (const double component : direction) positions_.push_back(radii[j] * component);
     }
     offsets_.push_back(static_cast<std::int64_t>(indices_.size()));
   }

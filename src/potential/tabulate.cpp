@@ -61,14 +61,14 @@ GridWish input_range(const Descriptor& d, double distance) {
   return wish;
 }
 
-/// The channels of `networks` side by side.
-Sampler sampler_of(std::vector<const Network*> networks, int width) {
-  return [networks = std::move(networks), width](double x, double* value, double* slope,
-                                                 double* curvature) {
+/// The channels of `networks` side by side, for inputs that count from `origin`.
+Sampler sampler_of(std::vector<const Network*> networks, int width, double origin) {
+  return [networks = std::move(networks), width, origin](double x, double* value, double* slope,
+                                                         double* curvature) {
     const std::vector<double> zeros(width);
     for (const Network* network : networks) {
       const Jet y = network->layers.empty() ? Jet{zeros, zeros, zeros}
-                                            : apply_network(*network, Jet{{x}, {1}, {0}});
+                                            : apply_network(*network, Jet{{origin + x}, {1}, {0}});
       value = std::copy(y.value.begin(), y.value.end(), value);
       slope = std::copy(y.slope.begin(), y.slope.end(), slope);
       curvature = std::copy(y.curvature.begin(), y.curvature.end(), curvature);
@@ -114,16 +114,29 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
   }
 
   const auto tables = static_cast<Index>(networks.size());
-  constexpr Index max_bytes = Index{1} << 29;
+
   GridWish wish = input_range(d, distance);
   wish.value_tolerance = wish.slope_tolerance = tolerance;
-  wish.max_rows = std::min<Index>(20000, max_bytes / (tables * (width + axis_slice) * terms * 8));
-  const auto info = dptab::detail::choose_grid(wish, tables * width, sampler_of(networks, width));
+  if (wish.zones == Zones::radial) {
+    // Most neighbours are distant ones, with inputs near 0, and long steps there keep their rows in
+    // the cache. Those rows of R are small, so an error counts for little. Only an angular table
+    // has a coarse zone on either side, so the range is centred to make it one.
+    const double origin = result.origin = (wish.lower + wish.upper) / 2;
+    wish.zones = Zones::angular;
+    wish.lower -= origin;
+    wish.upper -= origin;
+    wish.leeway = [origin](double x) { return std::abs(origin + x) < 1 ? 4 : 1; };
+  }
+  wish.max_rows =
+      std::min(max_table_rows, max_table_bytes / (tables * (width + axis_slice) * terms * 8));
+  const auto info =
+      dptab::detail::choose_grid(wish, tables * width, sampler_of(networks, width, result.origin));
   if (!info) return std::nullopt;
 
   TableReport& report = result.report;
   for (const Network* network : networks) {
-    FittedTable fitted = fit_table(wish.zones, *info, width, sampler_of({network}, width));
+    FittedTable fitted =
+        fit_table(wish.zones, *info, width, sampler_of({network}, width, result.origin));
     report.value_error = std::max(report.value_error, fitted.value.error);
     report.slope_error = std::max(report.slope_error, fitted.slope.error);
     result.tables.push_back(std::move(fitted.data));

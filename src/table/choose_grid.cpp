@@ -23,7 +23,9 @@ Interval too_coarse(const GridWish& wish, Index width, const Sampler& function, 
   const auto misses = [&](double start) {
     const TableInfo row{start, start + step, start + step, step, step};
     const FittedTable fitted = fit_table(Zones::radial, row, width, function);
-    return fitted.value.error > wish.value_tolerance || fitted.slope.error > wish.slope_tolerance;
+    const double leeway = wish.leeway ? std::min(wish.leeway(start), wish.leeway(start + step)) : 1;
+    return fitted.value.error > leeway * wish.value_tolerance ||
+           fitted.slope.error > leeway * wish.slope_tolerance;
   };
   while (!range.empty() && !misses(range.start)) range.start += step;
   while (range.length() > step && !misses(range.end - step)) range.end -= step;

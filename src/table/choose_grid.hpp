@@ -12,6 +12,8 @@ struct GridWish {
   double value_tolerance;
   double slope_tolerance;
   Index max_rows;
+  /// A factor on the tolerances at x, if some inputs matter less.
+  std::function<double(double x)> leeway{};
 };
 
 /// Zones and steps, powers of two, with which a table of `function` needs the fewest rows. Nothing

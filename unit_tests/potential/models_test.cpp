@@ -204,6 +204,35 @@ TEST(Tables, are_refined_for_a_sensitive_fitting_net) {
                evaluate(*backend.make(exactly(model)), frame), 1e-6);
 }
 
+/// The first shell of a metal lies well beyond the closest pair, and is most of what the model
+/// sees.
+TEST(Tables, report_about_the_error_that_a_dense_metal_has) {
+  Model model = random_model(with([](Recipe& r) {
+    r.sel = {60}, r.rcut = 5, r.embedding = {8, 16};
+  }));
+  model.min_nbor_dist = 2.2;
+  for (std::size_t i = 0; i < model.descriptors[0].davg.size(); ++i) {
+    model.descriptors[0].davg[i] = i % 4 == 0 ? 0.06 : 0;
+    model.descriptors[0].dstd[i] = i % 4 == 0 ? 0.08 : 0.06;
+  }
+  io::Frame copper = open_frame({0, 0, 0, 0}, {0, 0, 0, 1.8, 1.8, 0, 1.8, 0, 1.8, 0, 1.8, 1.8});
+  copper.cell = {{3.6, 0, 0, 0, 3.6, 0, 0, 0, 3.6}, {true, true, true}};
+  copper = io::replicate(copper, {2, 2, 2});
+  for (std::size_t i = 0; i < copper.positions.size(); ++i)
+    copper.positions[i] += 0.1 * std::sin(i * i);
+  const Backend backend = backend_named(backend_names()[0]);
+  const Potential potential(model);
+  EXPECT_LE(worst(evaluate(*backend.make(potential), copper).forces,
+                  evaluate(*backend.make(exactly(model)), copper).forces),
+            3 * potential.report().force_error);
+}
+
+TEST(Tables, give_way_to_the_networks_where_testing_them_overflows) {
+  Model model = random_model();
+  for (double& weight : model.fitting.nets[0].layers.back().weights) weight *= 1e30;
+  EXPECT_THAT(Potential(model).report().why_exact, testing::HasSubstr("overflows"));
+}
+
 TEST(Tables, give_way_to_the_networks_where_statistics_differ_between_slots) {
   Model model = random_model();
   model.descriptors[0].davg[4] += 0.01;

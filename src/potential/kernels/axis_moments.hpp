@@ -53,29 +53,48 @@ struct Moments {
   }
 };
 
+/// The same, as the forward pass has left them in global memory.
+template <class Real>
+struct KeptMoments {
+  const Real* values;
+  int count;
+
+  KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> operator[](int k) const {
+    return {{values[k], values[count + k], values[2 * count + k], values[3 * count + k]}};
+  }
+};
+
 /// Four lanes take 16 columns of a row of a (functions, axis) matrix, and the wave several rows.
-template <class Team, class Real>
+/// `Aligned` says that every fourth column of each matrix starts on 16 bytes.
+template <class Team, class Real, bool Aligned>
 class AxisColumns {
   using Four = Pack<Real, 4>;
   static constexpr int n = pack_size<Real>;
   static constexpr int rows_at_once = Team::wave_size / 4;
 
  public:
-  /// `aligned` says that every fourth column of each matrix starts on 16 bytes.
-  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis, bool aligned)
-      : team_(team), functions_(functions), axis_(axis), aligned_(aligned) {}
+  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis)
+      : team_(team), functions_(functions), axis_(axis) {}
 
   /// The axis part of `to` becomes the sum over k of matrix[k, l] times `from`[k].
-  KOKKOS_FORCEINLINE_FUNCTION void sum_columns(const Real* matrix, const Moments<Team, Real>& from,
+  template <class From>
+  KOKKOS_FORCEINLINE_FUNCTION void sum_columns(const Real* matrix, const From& from,
                                                const Moments<Team, Real>& to) const {
     each_tile([&](int l) {
       Four sums[4] = {};
-      each_row<3>([&](int k) { return load(matrix, k, l); },
-                  [&](int k, bool real, const Four& entries) {
-                    const Four moment = from[k];
-                    DPTAB_UNROLL
-                    for (int i = 0; i < 4; ++i) add_scaled(sums[i], moment, real ? entries[i] : 0);
-                  });
+      struct Row {
+        Four entries;
+        Four moment;
+      };
+      each_row<3>(
+          [&](int k) {
+            return Row{load(matrix, k, l), from[k]};
+          },
+          [&](int, bool real, const Row& row) {
+            DPTAB_UNROLL
+            for (int i = 0; i < 4; ++i)
+              add_scaled(sums[i], row.moment, real ? +row.entries[i] : Real(0));
+          });
       DPTAB_UNROLL
       for (int i = 0; i < 4; ++i) {
         const Real sum = spread_sum(team_, sums[i], 4, Team::wave_size);
@@ -100,14 +119,14 @@ class AxisColumns {
           Pack<Real, n> part;
           DPTAB_UNROLL
           for (int i = 0; i < n; ++i) part[i] = dot(p, q[first + i]);
-          if (aligned_) {
+          if constexpr (Aligned) {
             if (column(l, first) < axis_)
               store_pack<Access::streaming>(team_, to + column(l, first), part);
-            continue;
-          }
-          DPTAB_UNROLL
-          for (int i = 0; i < n; ++i) {
-            if (column(l, first + i) < axis_) to[column(l, first + i)] = part[i];
+          } else {
+            DPTAB_UNROLL
+            for (int i = 0; i < n; ++i) {
+              if (column(l, first + i) < axis_) to[column(l, first + i)] = part[i];
+            }
           }
         }
       }
@@ -116,7 +135,8 @@ class AxisColumns {
 
   /// Adds to `to`[k], or without `add` sets it to, the sum over l of matrix[k, l] times the axis
   /// part of `from`.
-  KOKKOS_FORCEINLINE_FUNCTION void sum_rows(const Real* matrix, const Moments<Team, Real>& from,
+  template <class From>
+  KOKKOS_FORCEINLINE_FUNCTION void sum_rows(const Real* matrix, const From& from,
                                             const Moments<Team, Real>& to, bool add) const {
     each_tile([&](int l) {
       Four q[4];
@@ -150,7 +170,7 @@ class AxisColumns {
     DPTAB_NO_UNROLL
     for (int first = 0; first < functions_; first += Ahead * rows_at_once) {
       const auto row = [&](int i) { return first + i * rows_at_once + team_.lane() / 4; };
-      Four rows[Ahead];
+      decltype(load_row(0)) rows[Ahead];
       DPTAB_UNROLL
       for (int i = 0; i < Ahead; ++i) rows[i] = load_row(smaller(row(i), functions_ - 1));
       DPTAB_UNROLL
@@ -159,36 +179,35 @@ class AxisColumns {
     }
   }
 
-  /// Zeros beyond the axis.
+  /// Beyond the axis it repeats the last columns: a load under a condition would wait for the one
+  /// before.
   KOKKOS_FORCEINLINE_FUNCTION Four load(const Real* matrix, int k, int l) const {
-    const Real* from = matrix + k * axis_;
+    constexpr int width = Aligned ? n : 1;
     Four entries;
-    if (aligned_) {
-      DPTAB_UNROLL
-      for (int first = 0; first < 4; first += n) {
-        Pack<Real, n> part{};
-        if (column(l, first) < axis_)
-          part = load_pack<n, Access::constant>(team_, from + column(l, first));
-        DPTAB_UNROLL
-        for (int i = 0; i < n; ++i) entries[first + i] = part[i];
-      }
-      return entries;
-    }
     DPTAB_UNROLL
-    for (int i = 0; i < 4; ++i) entries[i] = column(l, i) < axis_ ? from[column(l, i)] : 0;
+    for (int first = 0; first < 4; first += width) {
+      const auto part = load_pack<width, Access::constant>(
+          team_, matrix + (k * axis_ + smaller(column(l, first), axis_ - width)));
+      DPTAB_UNROLL
+      for (int i = 0; i < width; ++i) entries[first + i] = part[i];
+    }
     return entries;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void load_axis(const Moments<Team, Real>& moments, int l,
-                                             Four (&q)[4]) const {
+  /// Zeros beyond the axis.
+  template <class From>
+  KOKKOS_FORCEINLINE_FUNCTION void load_axis(const From& moments, int l, Four (&q)[4]) const {
     DPTAB_UNROLL
-    for (int i = 0; i < 4; ++i) q[i] = moments[functions_ + smaller(column(l, i), axis_ - 1)];
+    for (int i = 0; i < 4; ++i) {
+      q[i] = {};
+      add_scaled(q[i], moments[functions_ + smaller(column(l, i), axis_ - 1)],
+                 Real(column(l, i) < axis_));
+    }
   }
 
   const Team& team_;
   int functions_;
   int axis_;
-  bool aligned_;
 };
 
 }  // namespace dptab::potential::detail

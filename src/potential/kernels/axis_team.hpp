@@ -32,15 +32,33 @@ struct AxisTiles : AxisArrays<Real> {
   };
 
   bool team_per_atom;
-  bool aligned;  ///< as `AxisColumns` means it
+  bool aligned;    ///< as `AxisColumns` means it
+  int rows_ahead;  ///< a wave fetches the inputs of one that starts this much later
   ScratchSlot<Place<Real>> places;
   ScratchSlot<Pack<Real, 4>> rows;
   ScratchSlot<Gate> gates;
-  ScratchSlot<Real> moments;
+  ScratchSlot<Real> moments;  ///< going back, the derivatives by them
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION Index row_of(const Team& team) const {
     return team_per_atom ? team.index() : item_of_wave(team);
+  }
+
+  template <class Team, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void with_columns(const Team& team, const Body& body) const {
+    if (aligned) return body(AxisColumns<Team, Real, true>(team, d.functions, d.axis));
+    body(AxisColumns<Team, Real, false>(team, d.functions, d.axis));
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(const Team& team, Index row, bool going_back) const {
+    row += rows_ahead;
+    if (row >= this->chunk.rows) return;
+    if (going_back) {
+      prefetch_with_wave(team, this->columns(row), d.functions * d.axis);
+      prefetch_with_wave(team, this->kept_moments(row), 4 * this->moment_count());
+    }
+    prefetch_with_wave(team, this->chunk.neighbours_of(row), smaller(this->chunk.slots, 96));
   }
 
   /// Calls `body(slots, pass, its number of slices as a constant)`.
@@ -110,6 +128,8 @@ struct AxisForward : AxisTiles<Real, Gated> {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index row = this->row_of(team);
     if (row >= this->chunk.rows) return;
+    this->prefetch(team, row, false);
+    const Real* shares = this->axis_channels(row);
     const Moments<Team, Real> own{team, this->moments, this->moment_count()};
     this->each_pass(row, [&](const Slots<Real>& slots, const Pass& pass, auto slices) {
       sum_pass<decltype(slices)::value>(team, slots, pass, own);
@@ -128,11 +148,13 @@ struct AxisForward : AxisTiles<Real, Gated> {
     }
     team.wave_sync();
 
-    const AxisColumns<Team, Real> columns(team, d.functions, d.axis, this->aligned);
-    columns.sum_columns(this->axis_channels(row), own, own);
-    columns.write_features(own, this->columns(row));
+    this->with_columns(team, [&](const auto& columns) {
+      columns.sum_columns(shares, own, own);
+      columns.write_features(own, this->columns(row));
+    });
     for (int i = team.lane(); i < 4 * own.count; i += Team::wave_size) {
-      this->kept_moments(row)[i] = all.load(own.first() + i);
+      team.template store<Real, Access::streaming>(this->kept_moments(row) + i,
+                                                   all.load(own.first() + i));
     }
   }
 
@@ -191,7 +213,6 @@ struct AxisBackward : AxisTiles<Real, Gated> {
   static constexpr int min_teams_per_unit = Gated ? 1 : 2;
   static constexpr int per_thread = 5;
 
-  ScratchSlot<Real> by_moments;
   ScratchSlot<Real> by_rows;  ///< per thread: dE/dR and dE/dsw
   bool add;
 
@@ -199,23 +220,16 @@ struct AxisBackward : AxisTiles<Real, Gated> {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index row = this->row_of(team);
     if (row >= this->chunk.rows) return;
+    this->prefetch(team, row, true);
     const Real* by_features = this->columns(row);
-    prefetch_with_wave(team, by_features, d.functions * d.axis);
-    prefetch_with_wave(team, this->chunk.neighbours_of(row), this->chunk.count(row));
-    const Moments<Team, Real> own{team, this->moments, this->moment_count()};
-    const Moments<Team, Real> by_own{team, by_moments, own.count};
-    for (Batch<Team::wave_size> batch{team.lane(), 4 * own.count}; batch.any(); batch.next()) {
-      Real kept[batch.size];
-      batch.each([&](int i, int at) { kept[i] = this->kept_moments(row)[at]; });
-      batch.each_once(
-          [&](int i, int at) { team.scratch(this->moments).store(own.first() + at, kept[i]); });
-    }
-    team.wave_sync();
-
-    const AxisColumns<Team, Real> columns(team, d.functions, d.axis, this->aligned);
-    columns.sum_columns(by_features, own, by_own);
-    columns.sum_rows(by_features, own, by_own, false);
-    columns.sum_rows(this->axis_channels(row), by_own, by_own, true);
+    const Real* shares = this->axis_channels(row);
+    const KeptMoments<Real> own{this->kept_moments(row), this->moment_count()};
+    const Moments<Team, Real> by_own{team, this->moments, own.count};
+    this->with_columns(team, [&](const auto& columns) {
+      columns.sum_columns(by_features, own, by_own);
+      columns.sum_rows(by_features, own, by_own, false);
+      columns.sum_rows(shares, by_own, by_own, true);
+    });
     team.wave_sync();
     this->each_pass(row, [&](const Slots<Real>& slots, const Pass& pass, auto slices) {
       gradient_pass<decltype(slices)::value>(team, slots, pass, by_own);

@@ -61,7 +61,7 @@ class Slots {
 
   /// Where the tables hold `x`, for the table that starts at `first_row`.
   KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate(double x, int first_row) const {
-    const dptab::detail::Location<double> at = d_.table.grid.locate(x);
+    const dptab::detail::Location<double> at = d_.table.grid.locate(x - d_.table.origin);
     return {static_cast<Real>(at.offset), (first_row + at.row) * d_.table.terms * d_.table.width};
   }
 

@@ -62,18 +62,18 @@ struct List {
 /// Centres that are processed together, a row each.
 struct Chunk {
   const Index* atoms;
-  const std::int32_t* types;  ///< of all atoms
   int rows;
   int slots;
   int blocks;
   Neighbour* neighbours;  ///< (rows, slots): block by block, nearest first
-  std::int32_t* starts;   ///< (rows, blocks + 1): each block's first neighbour, then their number
-  double* gradients;      ///< (rows, slots, 3): dE/dd
+  /// (rows, blocks + 2): each block's first neighbour, their number, and the centre's type.
+  std::int32_t* starts;
+  double* gradients;         ///< (rows, slots, 3): dE/dd
   std::int32_t* close_rows;  ///< those that the tables cannot serve, in any order
 
-  KOKKOS_FORCEINLINE_FUNCTION int type(Index row) const { return types[atoms[row]]; }
+  KOKKOS_FORCEINLINE_FUNCTION int type(Index row) const { return starts_of(row)[blocks + 1]; }
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t* starts_of(Index row) const {
-    return starts + row * (blocks + 1);
+    return starts + row * (blocks + 2);
   }
   KOKKOS_FORCEINLINE_FUNCTION int count(Index row) const { return starts_of(row)[blocks]; }
   KOKKOS_FORCEINLINE_FUNCTION Neighbour* neighbours_of(Index row) const {

@@ -23,10 +23,7 @@ void run_axis(const Space& space, const TabulatedDescriptor<Real>& d, const Chun
     const Tiles tiles{{d, chunk, features},
                       team_per_atom,
                       aligned,
-                      team_per_atom
-                          ? 0
-                          : (std::getenv("DPTAB_AH") ? std::atoi(std::getenv("DPTAB_AH")) : 4) *
-                                SpaceTraits<Space>::compute_units(space),
+
                       scratch.add<Place<Real>>(threads),
                       scratch.add<Pack<Real, 4>>(threads),
                       scratch.add<typename Tiles::Gate>(Gated ? threads : 0),

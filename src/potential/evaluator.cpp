@@ -113,14 +113,14 @@ struct Evaluator<Space>::State {
             words()};
     partials.template reserve<double>(divide_up(atoms, detail::atoms_per_partial_sum) *
                                       detail::centre_terms);
-    return chunk.types = types.copy(space, given.data(), atoms);
+    return types.copy(space, given.data(), atoms);
   }
 
   /// Orders the centres by fitting net.
   void group_centres(const Space& space) {
     const Index centres = sums.centres;
     std::int32_t* bucket = net.template reserve<std::int32_t>(centres);
-    detail::classify_atoms(space, model, chunk.types, list, sums, bucket);
+    detail::classify_atoms(space, model, placement.types, list, sums, bucket);
     Index* offsets = routes.template reserve<Index>(nets + 2 + 2 * centres);
     Index* source = offsets + nets + 2;
     const Routes<MemorySpace> grouped{{offsets, {nets + 1}},
@@ -154,7 +154,7 @@ struct Evaluator<Space>::State {
       for (Index& count : per_row) count *= sizeof(real);
     });
     const Index row_bytes = rules.slots * Index{sizeof(detail::Neighbour) + 24} +
-                            4 * (rules.blocks + 2) + per_row[0] + per_row[1] + per_row[2];
+                            4 * (rules.blocks + 3) + per_row[0] + per_row[1] + per_row[2];
     // A GPU wants rows enough to fill it; a CPU enough to pay for reading the weights.
     Index units = 0;
     Index most = options.chunk_atoms;
@@ -175,7 +175,7 @@ struct Evaluator<Space>::State {
     chunk.slots = rules.slots;
     chunk.blocks = rules.blocks;
     chunk.neighbours = neighbours.template reserve<detail::Neighbour>(rows * rules.slots);
-    chunk.starts = starts.template reserve<std::int32_t>(rows * (1 + rules.blocks));
+    chunk.starts = starts.template reserve<std::int32_t>(rows * (rules.blocks + 2));
     chunk.gradients = gradients.template reserve<double>(rows * rules.slots * 3);
     chunk.close_rows = close_rows.template reserve<std::int32_t>(rows);
     features.template reserve<char>(rows * per_row[0]);

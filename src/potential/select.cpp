@@ -248,6 +248,7 @@ struct SelectNeighbours {
     truncated = team.ballot(truncated) != 0;
     close = team.ballot(close) != 0;
     if (team.lane() != 0) return;
+    chunk.starts_of(row)[rules.blocks + 1] = centre.type;
     constexpr std::uint64_t one = 1;
     if (truncated) team.fetch_add(&status->truncated_atoms, one);
     if (close)

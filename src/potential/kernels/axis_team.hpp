@@ -32,8 +32,7 @@ struct AxisTiles : AxisArrays<Real> {
   };
 
   bool team_per_atom;
-  bool aligned;    ///< as `AxisColumns` means it
-  int rows_ahead;  ///< a wave fetches the inputs of one that starts this much later
+  bool aligned;  ///< as `AxisColumns` means it
   ScratchSlot<Place<Real>> places;
   ScratchSlot<Pack<Real, 4>> rows;
   ScratchSlot<Gate> gates;
@@ -50,10 +49,9 @@ struct AxisTiles : AxisArrays<Real> {
     body(AxisColumns<Team, Real, false>(team, d.functions, d.axis));
   }
 
+  /// The wave reads these piece by piece, and would wait for memory each time.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void prefetch(const Team& team, Index row, bool going_back) const {
-    row += rows_ahead;
-    if (row >= this->chunk.rows) return;
     if (going_back) {
       prefetch_with_wave(team, this->columns(row), d.functions * d.axis);
       prefetch_with_wave(team, this->kept_moments(row), 4 * this->moment_count());

@@ -10,9 +10,11 @@
 #include <dptab/potential/evaluator.hpp>
 #include <random>
 
-namespace {
-
 namespace potential = dptab::potential;
+
+// nvcc cannot launch lambdas from an unnamed namespace in a file whose name starts with a digit.
+namespace water {
+
 using Space = Kokkos::DefaultExecutionSpace;
 using Vectors = Kokkos::View<double* [3], Kokkos::LayoutRight>;
 
@@ -120,9 +122,10 @@ double drift_of(const std::vector<double>& values) {
   return 2 * middle * moment / spread;
 }
 
-}  // namespace
+}  // namespace water
 
 int main(int argc, char** argv) try {
+  using water::drift_of, water::run, water::steps_per_list, water::time_step;
   const Kokkos::ScopeGuard kokkos(argc, argv);
   if (argc < 3) throw dptab::Error("usage: 08_water_dynamics MODEL.dp WATER.xyz [PICOSECONDS]");
   const potential::Model model = dptab::io::read_model(argv[1]);

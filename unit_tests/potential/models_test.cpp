@@ -125,6 +125,21 @@ TEST_P(Models, atoms_closer_than_the_tables_reach_are_evaluated_exactly) {
   }
 }
 
+TEST_P(Models, an_excluded_pair_without_a_network_adds_nothing) {
+  Model zeros = random_model(with([](Recipe& r) { r.type_one_side = false; }));
+  zeros.descriptors[0].exclude_types = {{0, 1}};
+  Model without = zeros;
+  for (const int mixed_pair : {1, 2}) {
+    zeros.descriptors[0].embeddings[mixed_pair].layers = {
+        {1, 8, Activation::none, false, std::vector<double>(8), {}, {}}};
+    without.descriptors[0].embeddings[mixed_pair] = {};
+  }
+  const io::Frame frame = random_frame(3);
+  const Results expected = evaluate(exactly(zeros), frame);
+  expect_close(evaluate(exactly(without), frame), expected, 1e-12);
+  expect_close(evaluate(Potential(without), frame), expected, 1e-6);
+}
+
 TEST(Derivatives, forces_and_virial_of_each_shape_match_finite_differences) {
   const Backend backend = backend_named(backend_names()[0]);
   for (const auto& [name, recipe] : recipes) {

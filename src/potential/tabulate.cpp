@@ -36,15 +36,20 @@ bool statistics_vary_within_a_block(const Descriptor& d, int types) {
   return false;
 }
 
+struct Range {
+  double lower;
+  double upper;
+};
+
 /// Every input that a pair at `distance` or more can give. 0 is that of an excluded neighbour.
-GridWish input_range(const Descriptor& d, double distance) {
+Range input_range(const Descriptor& d, double distance) {
   const double largest = Geometry(switch_of(d), distance, 0, 0).radial();
-  GridWish wish{d.kind == DescriptorKind::se_e3 ? Zones::angular : Zones::radial, 0, 0, 0, 0, 0};
+  Range range{0, 0};
   for (std::size_t at = 0; at < d.davg.size(); at += components(d)) {
-    if (wish.zones == Zones::radial) {
+    if (d.kind != DescriptorKind::se_e3) {
       for (const double raw : {0.0, largest}) {
-        wish.lower = std::min(wish.lower, (raw - d.davg[at]) / d.dstd[at]);
-        wish.upper = std::max(wish.upper, (raw - d.davg[at]) / d.dstd[at]);
+        range.lower = std::min(range.lower, (raw - d.davg[at]) / d.dstd[at]);
+        range.upper = std::max(range.upper, (raw - d.davg[at]) / d.dstd[at]);
       }
       continue;
     }
@@ -54,11 +59,11 @@ GridWish input_range(const Descriptor& d, double distance) {
       scale = std::max(scale, 1 / std::abs(d.dstd[at + c]));
       shift = std::hypot(shift, d.davg[at + c] / d.dstd[at + c]);
     }
-    wish.upper = std::max(wish.upper, std::pow(largest * scale + shift, 2));
+    range.upper = std::max(range.upper, std::pow(largest * scale + shift, 2));
   }
   // A cutoff below `distance` leaves only one input.
-  wish.upper = std::max(wish.upper, wish.lower + 1);
-  return wish;
+  range.upper = std::max(range.upper, range.lower + 1);
+  return range;
 }
 
 /// The channels of `networks` side by side, for inputs that count from `origin`.
@@ -115,20 +120,18 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
 
   const auto tables = static_cast<Index>(networks.size());
 
-  GridWish wish = input_range(d, distance);
-  wish.value_tolerance = wish.slope_tolerance = tolerance;
-  if (wish.zones == Zones::radial) {
+  const Range range = input_range(d, distance);
+  GridWish wish{
+      range.upper, tolerance, tolerance,
+      std::min(max_table_rows, max_table_bytes / (tables * (width + axis_slice) * terms * 8))};
+  if (d.kind != DescriptorKind::se_e3) {
     // Most neighbours are distant ones, with inputs near 0, and long steps there keep their rows in
     // the cache. Those rows of R are small, so an error counts for little. Only an angular table
     // has a coarse zone on either side, so the range is centred to make it one.
-    const double origin = result.origin = (wish.lower + wish.upper) / 2;
-    wish.zones = Zones::angular;
-    wish.lower -= origin;
-    wish.upper -= origin;
+    const double origin = result.origin = (range.lower + range.upper) / 2;
+    wish.reach = std::max(origin - range.lower, range.upper - origin);
     wish.leeway = [origin](double x) { return std::abs(origin + x) < 1 ? 4 : 1; };
   }
-  wish.max_rows =
-      std::min(max_table_rows, max_table_bytes / (tables * (width + axis_slice) * terms * 8));
   const auto info =
       dptab::detail::choose_grid(wish, tables * width, sampler_of(networks, width, result.origin));
   if (!info) return std::nullopt;
@@ -136,7 +139,7 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
   TableReport& report = result.report;
   for (const Network* network : networks) {
     FittedTable fitted =
-        fit_table(wish.zones, *info, width, sampler_of({network}, width, result.origin));
+        fit_table(Zones::angular, *info, width, sampler_of({network}, width, result.origin));
     report.value_error = std::max(report.value_error, fitted.value.error);
     report.slope_error = std::max(report.slope_error, fitted.slope.error);
     result.tables.push_back(std::move(fitted.data));

@@ -35,10 +35,8 @@ Interval too_coarse(const GridWish& wish, Index width, const Sampler& function, 
 }  // namespace
 
 std::optional<TableInfo> choose_grid(const GridWish& wish, Index width, const Sampler& function) {
-  const bool angular = wish.zones == Zones::angular;
-  const double reach = std::max(std::abs(wish.lower), std::abs(wish.upper));
-  const Interval wanted = angular ? Interval{-reach, reach} : Interval{wish.lower, wish.upper};
-  if (!std::isnormal(wanted.length()) || reach > 1e6 * wanted.length()) return std::nullopt;
+  const Interval wanted{-wish.reach, wish.reach};
+  if (!std::isnormal(wanted.length())) return std::nullopt;
 
   // Halve the step until no row misses; each level looks only where the one before it did.
   struct Level {
@@ -64,9 +62,9 @@ std::optional<TableInfo> choose_grid(const GridWish& wish, Index width, const Sa
   auto fewest = static_cast<double>(wish.max_rows);
   for (const auto& [coarse, missed] : levels) {
     TableInfo info{0, 0, wanted.widened_to(coarse).end, fine, coarse};
-    info.lower = angular && !missed.empty() ? missed.start : wanted.widened_to(fine).start;
+    info.lower = missed.empty() ? wanted.widened_to(fine).start : missed.start;
     info.upper = missed.empty() ? info.max : missed.end;
-    const double outer = info.max - info.upper + (angular ? info.lower + info.max : 0);
+    const double outer = info.max - info.upper + (info.lower + info.max);
     const double rows = (info.upper - info.lower) / fine + outer / coarse;
     if (rows > fewest) continue;
     fewest = rows;

@@ -6,9 +6,7 @@
 namespace dptab::detail {
 
 struct GridWish {
-  Zones zones;
-  double lower;  ///< the inputs to cover
-  double upper;
+  double reach;  ///< the inputs to cover lie this far to either side of 0
   double value_tolerance;
   double slope_tolerance;
   Index max_rows;
@@ -16,8 +14,8 @@ struct GridWish {
   std::function<double(double x)> leeway{};
 };
 
-/// Zones and steps, powers of two, with which a table of `function` needs the fewest rows. Nothing
-/// if `max_rows` do not reach the tolerances, as for a function with kinks.
+/// Zones and steps, powers of two, with which an angular table of `function` needs the fewest rows.
+/// Nothing if `max_rows` do not reach the tolerances, as for a function with kinks.
 std::optional<TableInfo> choose_grid(const GridWish& wish, Index width, const Sampler& function);
 
 }  // namespace dptab::detail

@@ -1,5 +1,5 @@
-#include <algorithm>
 #include <cctype>
+#include <dptab/potential/calculator.hpp>
 
 #include "cli/console.hpp"
 #include "cli/on_space.hpp"
@@ -45,13 +45,7 @@ std::string option_name(const char* kokkos_name) {
   return name;
 }
 
-std::vector<std::string> built_spaces() {
-#define DPTAB_NAME_OF(Space) option_name(Space::name()),
-  std::vector<std::string> names{DPTAB_FOR_EACH_SPACE(DPTAB_NAME_OF)};
-#undef DPTAB_NAME_OF
-  std::reverse(names.begin(), names.end());
-  return names;
-}
+std::vector<std::string> built_spaces() { return potential::Calculator::spaces(); }
 
 std::string kokkos_version() {
   return detail::concat(KOKKOS_VERSION / 10000, ".", KOKKOS_VERSION / 100 % 100, ".",

@@ -21,6 +21,7 @@ set(DPTAB_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 add_library(dptab
   blocks/launch_choice.cpp
   core/argument_check.cpp
+  core/dependent_launch.cpp
   descriptor/launch_choice.cpp
   reference/blocks.cpp
   reference/descriptors.cpp

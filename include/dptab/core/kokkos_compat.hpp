@@ -15,6 +15,15 @@
 #define DPTAB_HAS_GPU 1
 #endif
 
+// The first CUDA release whose graphs can hold a dependent launch.
+#define DPTAB_DEPENDENT_LAUNCH_CUDA 12030
+#if defined(KOKKOS_ENABLE_CUDA) && CUDART_VERSION >= DPTAB_DEPENDENT_LAUNCH_CUDA
+#if defined(KOKKOS_ARCH_HOPPER90) || defined(KOKKOS_ARCH_BLACKWELL) || \
+    defined(KOKKOS_ARCH_BLACKWELL100) || defined(KOKKOS_ARCH_BLACKWELL120)
+#define DPTAB_HAS_DEPENDENT_LAUNCH 1
+#endif
+#endif
+
 #define DPTAB_PRAGMA(text) _Pragma(#text)
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define DPTAB_UNROLL _Pragma("unroll")

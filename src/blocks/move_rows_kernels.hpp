@@ -50,7 +50,6 @@ class DispatchKernel {
     using Bytes = Stored<std::uint8_t, N>;
     const RouteTables& routes = problem_.routes;
     const RowTeam<Team, N> row(team, grid_);
-    team.wait_for_previous_kernel();
     const std::uint8_t* x = problem_.x[row.index()];
     auto held = row.fetch(x);
     const auto reload = [&](Column column) { return team.template load<Bytes>(x + column); };
@@ -90,7 +89,6 @@ class CombineKernel {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const CombineProblem<T>& p = problem_;
     const RowTeam<Team, N> row(team, grid_);
-    team.wait_for_previous_kernel();
     const auto each_source = [&](const auto& body) {
       const Index first = row.index() * p.routes.k;
       for (Index choice = first; choice < first + p.routes.k; ++choice) {

@@ -57,7 +57,6 @@ class NormBackwardKernel {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const NormBackwardProblem<T>& p = problem_;
     const RowTeam<Team, N> row(team, grid_);
-    team.wait_for_previous_kernel();
     const T* x = p.x[row.index()];
     const T* dy = p.dy[row.index()];
     auto held = row.fetch_pairs(x, dy);
@@ -139,7 +138,6 @@ struct ColumnSumKernel {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    team.wait_for_previous_kernel();
     const Index column = team.index() * strip + team.rank() % strip;
     const int rows_at_once = team.size() / strip;
     Sums<Real, 2> sums{};

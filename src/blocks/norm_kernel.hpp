@@ -50,7 +50,6 @@ class NormKernel {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const NormProblem<T>& p = problem_;
     const RowTeam<Team, N> row(team, grid_);
-    team.wait_for_previous_kernel();
     Held<Values, N> held;
     const T* h = p.x[row.index()];
     if (p.residual.given()) {

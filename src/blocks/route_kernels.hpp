@@ -43,7 +43,6 @@ struct CountBucketsKernel {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index chunk = team.index() * team.waves() + team.wave();
-    team.wait_for_previous_kernel();
     if (chunk >= p.chunks) return;
     for (Index bucket = team.lane(); bucket <= p.buckets; bucket += Team::wave_size) {
       team.store(&p.count(bucket, chunk), Index{0});
@@ -111,7 +110,6 @@ struct EachIndexKernel {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index i = team.index() * team.size() + team.rank();
-    team.wait_for_previous_kernel();
     if (i < count) step(i);
   }
 };

@@ -42,7 +42,6 @@ class SoftmaxKernel {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const RowTeam<Team, N> row(team, grid_);
-    team.wait_for_previous_kernel();
     const T* x = problem_.x[row.index()];
     auto held = row.fetch_wide(x);
     const auto reload = [&](Column column) { return load_wide<N>(team, x + column); };
@@ -99,7 +98,6 @@ class SoftmaxBackwardKernel {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const RowTeam<Team, N> row(team, grid_);
-    team.wait_for_previous_kernel();
     auto pairs = row.fetch_pairs(problem_.x[row.index()], problem_.dy[row.index()]);
     const auto reload = [&](Column column) {
       return row.load_pair(problem_.x[row.index()], problem_.dy[row.index()], column);

@@ -57,12 +57,8 @@ class GpuTeam {
  public:
   static constexpr int wave_size = gpu_wave_size;
 
-  template <class Member>
-  DPTAB_DEVICE explicit GpuTeam(const Member& member)
-      : index_(member.league_rank()),
-        count_(member.league_size()),
-        rank_(member.team_rank()),
-        size_(member.team_size()) {}
+  DPTAB_DEVICE GpuTeam(int index, int count, unsigned rank, unsigned size)
+      : index_(index), count_(count), rank_(rank), size_(size) {}
 
   DPTAB_DEVICE std::int64_t index() const { return index_; }
   DPTAB_DEVICE std::int64_t count() const { return count_; }
@@ -103,7 +99,7 @@ class GpuTeam {
 
   template <class V, Access How = Access::normal>
   DPTAB_DEVICE void store(void* address, const V& value, CallSite = CallSite::here()) const {
-    static_assert(How != Access::constant);
+    static_assert(How == Access::normal || How == Access::streaming);
     store_bits<How>(static_cast<BitsOf<V>*>(address), bit_cast<BitsOf<V>>(value));
   }
 
@@ -171,7 +167,12 @@ class GpuTeam {
 
   DPTAB_DEVICE void wait_for_previous_kernel(CallSite = CallSite::here()) const {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
+    // The assembler is free to move read-only loads above the wait, but not above an exit that
+    // depends on a clock read after it. The clock never gets that far.
+    asm volatile(
+        "{ .reg .u64 now; .reg .pred never; griddepcontrol.wait; mov.u64 now, %clock64; "
+        "setp.eq.u64 never, now, -1; @never exit; }" ::
+            : "memory");
 #endif
   }
 
@@ -261,7 +262,7 @@ class GpuTeam {
   DPTAB_DEVICE static B load_bits(const B* address) {
     if constexpr (How == Access::streaming) return __ldcs(address);
     if constexpr (How == Access::constant) return __ldg(address);
-    if constexpr (How == Access::normal) return *address;
+    if constexpr (How == Access::normal || How == Access::settled) return *address;
   }
 
   template <Access How, class B>

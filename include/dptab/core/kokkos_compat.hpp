@@ -3,6 +3,7 @@
 // Every difference between Kokkos releases 3.4 to 5 lives in this header.
 
 #include <Kokkos_Core.hpp>
+#include <cstdint>
 #include <cstring>
 #include <string>
 #include <type_traits>
@@ -111,5 +112,26 @@ class Region {
  private:
   bool active_;
 };
+
+#ifdef DPTAB_HAS_DEPENDENT_LAUNCH
+/// Shows a kernel that bypasses Kokkos to its profiling tools, as a `parallel_for`.
+class KernelRegion {
+ public:
+  KernelRegion(const char* name, const GpuSpace& space)
+      : active_(Kokkos::Tools::profileLibraryLoaded()) {
+    if (!active_) return;
+    Kokkos::Tools::beginParallelFor(name, Kokkos::Tools::Experimental::device_id(space), &id_);
+  }
+  ~KernelRegion() {
+    if (active_) Kokkos::Tools::endParallelFor(id_);
+  }
+  KernelRegion(const KernelRegion&) = delete;
+  KernelRegion& operator=(const KernelRegion&) = delete;
+
+ private:
+  bool active_;
+  std::uint64_t id_ = 0;
+};
+#endif
 
 }  // namespace dptab::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dptab/core/cuda_launch.hpp>
 #include <dptab/core/error.hpp>
 #include <dptab/core/gpu_team.hpp>
 #include <dptab/core/space_traits.hpp>
@@ -24,6 +25,14 @@ template <class Functor>
 inline constexpr int min_teams_of<Functor, std::void_t<decltype(Functor::min_teams_per_unit)>> =
     Functor::min_teams_per_unit;
 
+/// A functor that declares `static constexpr bool has_prologue = true` calls the team's two hooks
+/// for dependent launch itself.
+template <class Functor, class = void>
+inline constexpr bool has_prologue_of = false;
+template <class Functor>
+inline constexpr bool has_prologue_of<Functor, std::void_t<decltype(Functor::has_prologue)>> =
+    Functor::has_prologue;
+
 #ifdef DPTAB_HAS_GPU
 template <class Functor>
 struct OnGpuTeam {
@@ -31,9 +40,39 @@ struct OnGpuTeam {
 
   template <class Member>
   DPTAB_DEVICE void operator()(const Member& member) const {
-    functor(GpuTeam(member));
+    functor(GpuTeam(member.league_rank(), member.league_size(), member.team_rank(),
+                    member.team_size()));
   }
 };
+
+/// Starts only when the previous kernel has ended.
+template <class Functor>
+void run_team_policy(const GpuSpace& space, const char* label, const TeamGrid& grid,
+                     const Functor& functor) {
+  using Bounds = Kokkos::LaunchBounds<max_team_size_of<Functor>, min_teams_of<Functor>>;
+  Kokkos::TeamPolicy<GpuSpace, Bounds> policy(space, static_cast<int>(grid.teams), grid.team_size);
+  policy.set_scratch_size(0, Kokkos::PerTeam(grid.scratch_bytes));
+  // Without the hint Kokkos sends large functors through constant memory and synchronises.
+  const auto hint = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
+  Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, hint),
+                       OnGpuTeam<Functor>{functor});
+}
+#endif
+
+#ifdef DPTAB_HAS_DEPENDENT_LAUNCH
+template <class Functor>
+__global__ __launch_bounds__(max_team_size_of<Functor>,
+                             min_teams_of<Functor>) void team_kernel(const Functor functor) {
+  const GpuTeam team(static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x), threadIdx.x,
+                     blockDim.x);
+  if constexpr (!has_prologue_of<Functor>) {
+    // In this order, so that the next kernel can overlap with this one only. It starts once every
+    // team has come here, and so cannot take the place of a team for which others spin.
+    team.wait_for_previous_kernel();
+    team.release_next_kernel();
+  }
+  functor(team);
+}
 #endif
 
 }  // namespace detail
@@ -49,15 +88,12 @@ struct SpaceTraits<detail::GpuSpace> {
   template <class Functor>
   static void run(const detail::GpuSpace& space, const char* label, const TeamGrid& grid,
                   const Functor& functor) {
-    using Bounds =
-        Kokkos::LaunchBounds<detail::max_team_size_of<Functor>, detail::min_teams_of<Functor>>;
-    Kokkos::TeamPolicy<detail::GpuSpace, Bounds> policy(space, static_cast<int>(grid.teams),
-                                                        grid.team_size);
-    policy.set_scratch_size(0, Kokkos::PerTeam(grid.scratch_bytes));
-    // Without the hint Kokkos sends large functors through constant memory and synchronises.
-    const auto hint = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
-    Kokkos::parallel_for(label, Kokkos::Experimental::require(policy, hint),
-                         detail::OnGpuTeam<Functor>{functor});
+#ifdef DPTAB_HAS_DEPENDENT_LAUNCH
+    void (*const entry)(Functor) = detail::team_kernel<Functor>;
+    detail::start_kernel(space, label, grid, reinterpret_cast<const void*>(entry), &functor);
+#else
+    detail::run_team_policy(space, label, grid, functor);
+#endif
   }
 };
 #endif

@@ -28,6 +28,7 @@ enum class Access {
   normal,
   streaming,  ///< touched once
   constant,   ///< loads only: nothing writes it while the kernel runs
+  settled,    ///< loads only: nor does the previous kernel, so a prologue may read it
 };
 
 /// N values that move as one aligned access when they fill 16 bytes or fewer.

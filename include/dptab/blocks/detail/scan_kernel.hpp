@@ -24,7 +24,6 @@ struct ScanKernel {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Op& op = problem.op;
-    team.wait_for_previous_kernel();
     const Ticket ticket = share_ticket(team);
     const Index wave = Index{ticket.tile} * team.waves() + team.wave();
     const Index wave_begin = wave * Team::wave_size * Items::per_thread;

@@ -5,6 +5,7 @@ add_library(dptab_checker
   fiber.cpp
   memory.cpp
   observer.cpp
+  overlap.cpp
   report.cpp
   scheduler.cpp
 )

@@ -6,6 +6,7 @@
 #include <dptab/core/error.hpp>
 
 #include "checker/observer.hpp"
+#include "checker/overlap.hpp"
 #include "checker/report.hpp"
 #include "checker/state.hpp"
 
@@ -13,10 +14,6 @@ namespace dptab::checker::detail {
 namespace {
 
 using dptab::detail::concat;
-
-bool same_line(SourceLine a, SourceLine b) {
-  return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
-}
 
 bool same_source(const Arrival& a, const Arrival& b) {
   return a.kind == b.kind && a.bytes == b.bytes && same_line(a.site, b.site) &&
@@ -57,6 +54,7 @@ __attribute__((no_sanitize_address)) std::uintptr_t call_path(const Thread& thre
   arrival.site = place.site;
   arrival.statement = place.statement;
   arrival.call_path = place.frame != nullptr ? call_path(thread, place.frame, return_address) : 0;
+  ++thread.steps;
   thread.state = Thread::State::waiting;
   pause(thread);
 }
@@ -119,6 +117,7 @@ void resolve(Run& run, ResidentTeam& team) {
   };
   if (count(Wave::State::ready) > 0) return;
   if (count(Wave::State::at_barrier) == 0) {
+    check_release(run, team);
     team.running = false;
     return;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <dptab/core/error.hpp>
 
+#include "checker/overlap.hpp"
 #include "checker/report.hpp"
 #include "checker/state.hpp"
 
@@ -83,19 +84,6 @@ const Visit* record(Cell& cell, const Visit& visit, const Viewpoint& view,
   return nullptr;
 }
 
-const char* name_of(Touch touch) {
-  if (touch == Touch::constant_read) return "constant read";
-  return touch == Touch::write ? "write" : "read";
-}
-
-Party party_of(const Visit& visit, const std::string& target) {
-  return {visit.team,
-          {visit.rank},
-          concat(name_of(visit.touch), " of ", target),
-          visit.file,
-          visit.line};
-}
-
 [[noreturn]] void report_scratch(const Run& run, Fault fault, const ScratchElement& element,
                                  const Visit& visit, const Visit* earlier = nullptr) {
   std::string target = concat("element ", element.index, " of ", element.slot_count,
@@ -149,6 +137,10 @@ void* touch_scratch(Thread& thread, const ScratchElement& element, Touch touch, 
 
 void touch_global(Thread& thread, const void* address, int bytes, Touch touch, SourceLine site) {
   check_alignment(thread, address, bytes, site);
+  ++thread.steps;
+  if (!thread.has_waited) check_prologue_access(thread, address, bytes, touch, site);
+  // Within its own launch, a settled read is a constant one.
+  if (touch == Touch::settled_read) touch = Touch::constant_read;
   Run& run = *thread.run;
   const Viewpoint view = viewpoint_of(thread);
   const Visit visit = visit_from(view, touch, site);
@@ -168,6 +160,8 @@ void touch_global(Thread& thread, const void* address, int bytes, Touch touch, S
 
 void begin_atomic(Thread& thread, const void* address, int bytes, SourceLine site) {
   check_alignment(thread, address, bytes, site);
+  ++thread.steps;
+  if (!thread.has_waited) report_prologue_atomic(thread, address, site);
   thread.last_poll = site;
   pause(thread);
 }

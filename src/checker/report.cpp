@@ -28,6 +28,12 @@ const char* name_of(Fault fault) {
       return "misaligned access";
     case Fault::endless_spin:
       return "endless spin";
+    case Fault::access_before_wait:
+      return "access before the wait for the previous kernel";
+    case Fault::missing_wait:
+      return "no wait for the previous kernel";
+    case Fault::early_release:
+      return "early release of the next kernel";
   }
   return "fault";
 }
@@ -76,6 +82,20 @@ Party party_of(const Thread& thread, std::string action, SourceLine site) {
           std::move(action),
           site.file != nullptr ? site.file : "",
           site.line};
+}
+
+const char* name_of(Touch touch) {
+  if (touch == Touch::constant_read) return "constant read";
+  if (touch == Touch::settled_read) return "settled read";
+  return touch == Touch::write ? "write" : "read";
+}
+
+Party party_of(const Visit& visit, const std::string& target) {
+  return {visit.team,
+          {visit.rank},
+          concat(name_of(visit.touch), " of ", target),
+          visit.file,
+          visit.line};
 }
 
 void join(std::vector<Party>& parties, Party party) {

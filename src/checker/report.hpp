@@ -9,8 +9,10 @@
 namespace dptab::checker::detail {
 
 const char* name_of(Collective kind);
+const char* name_of(Touch touch);
 
 Party party_of(const Thread& thread, std::string action, SourceLine site);
+Party party_of(const Visit& visit, const std::string& target);
 
 /// Adds a party of one thread, joining it to an equal party if there is one.
 void join(std::vector<Party>& parties, Party party);

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "checker/observer.hpp"
+#include "checker/overlap.hpp"
 #include "checker/report.hpp"
 #include "checker/state.hpp"
 
@@ -80,6 +81,7 @@ class Scheduler {
         start_next(*wave.team);
       }
     }
+    check_wait(run_);
   }
 
   void unwind_all_threads() {
@@ -130,6 +132,9 @@ class Scheduler {
       thread.state = Thread::State::ready;
       thread.acquired = 0;
       thread.last_poll = {};
+      thread.has_waited = !run_.launch.kernel->has_prologue;
+      thread.release = {};
+      thread.steps = 0;
     }
   }
 
@@ -232,12 +237,12 @@ void yield(Thread& thread, SourceLine site) {
   pause(thread);
 }
 
-void run(const Launch& launch, const Options& options) {
+void run(const Launch& launch, const Options& options, Stream& stream) {
   check_options(launch, options);
   static std::mutex one_launch_at_a_time;
-  const std::lock_guard<std::mutex> lock(one_launch_at_a_time);
+  const std::scoped_lock lock(one_launch_at_a_time, stream.mutex);
 
-  Run state{launch, options, launch.kernel->wave_size};
+  Run state{launch, options, stream, launch.kernel->wave_size};
   Scheduler scheduler(state);
   try {
     scheduler.run_all_teams();
@@ -246,8 +251,11 @@ void run(const Launch& launch, const Options& options) {
   }
   if (state.failure) {
     scheduler.unwind_all_threads();
+    stream.shadow.clear();
     std::rethrow_exception(state.failure);
   }
+  stream.label = launch.label;
+  stream.shadow = std::move(state.global_shadow);
   if (observer != nullptr) observer->passed(launch);
 }
 

@@ -73,6 +73,11 @@ class GlobalShadow {
     page(address / page_bytes).for_each_cell(static_cast<int>(address % page_bytes), bytes, action);
   }
 
+  void clear() {
+    pages_ = {};
+    recent_ = {};
+  }
+
  private:
   static constexpr int page_bytes = 256;
 

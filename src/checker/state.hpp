@@ -3,8 +3,11 @@
 // The state of a launch, which the scheduler, the collectives and the memory checks share.
 
 #include <cstdint>
+#include <cstring>
 #include <dptab/checker/engine.hpp>
 #include <exception>
+#include <mutex>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -39,8 +42,11 @@ struct Thread {
   State state = State::returned;
   bool in_kernel = false;
   Arrival arrival;
-  Time acquired = 0;       ///< its last acquiring load
-  SourceLine last_poll{};  ///< its last yield or atomic load
+  Time acquired = 0;        ///< its last acquiring load
+  SourceLine last_poll{};   ///< its last yield or atomic load
+  bool has_waited = false;  ///< for the previous kernel
+  SourceLine release{};     ///< where it first released the next kernel, if it has
+  std::int64_t steps = 0;   ///< its global accesses, barriers and wave-wide operations
   const void* kernel_frame = nullptr;
   Fiber fiber;
 };
@@ -88,18 +94,30 @@ struct Viewpoint {
   int rank;
 };
 
+struct Stream {
+  std::mutex mutex;
+  std::string label;  ///< of the last launch
+  GlobalShadow shadow;
+};
+
 struct Run {
   const Launch& launch;
   const Options& options;
+  Stream& stream;
   int wave_size;
   std::vector<ResidentTeam> teams{};
   Fiber scheduler{};
   Time now = 1;
   bool progressed = false;  ///< whether anything happened that could end a spin
+  bool has_waited = false;  ///< whether any thread has, for the previous kernel
   GlobalShadow global_shadow{};
   std::unordered_map<int, std::vector<Viewpoint>> releases{};  ///< by team
   std::exception_ptr failure{};
 };
+
+inline bool same_line(SourceLine a, SourceLine b) {
+  return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
+}
 
 /// Unwinds the threads of a launch that has failed.
 struct Abandoned {};

@@ -7,8 +7,8 @@ target_link_libraries(dptab_checker_records PUBLIC dptab::checker)
 target_link_options(dptab_checker_records INTERFACE LINKER:-u,dptab_checker_recorder)
 
 dptab_add_test(checker_test
-  SOURCES collectives_test.cpp coverage_test.cpp memory_test.cpp published_bugs_test.cpp
-          schedule_test.cpp
+  SOURCES collectives_test.cpp coverage_test.cpp memory_test.cpp overlap_test.cpp
+          published_bugs_test.cpp schedule_test.cpp
   LIBRARIES dptab_checker_records)
 
 # A GPU compiler would build every kernel for the device a second time, to no purpose.

@@ -4,11 +4,17 @@
 
 #include <cstdint>
 #include <dptab/checker/options.hpp>
+#include <memory>
 #include <typeinfo>
 
 namespace dptab::checker::detail {
 
 struct Thread;
+
+/// What an instance remembers of its last launch, which a GPU might still be running.
+struct Stream;
+std::shared_ptr<Stream> make_stream();
+void drain(Stream& stream);
 
 struct SourceLine {
   const char* file;
@@ -24,7 +30,7 @@ struct Place {
 
 enum class Collective { barrier, wave_sync, shuffle, shuffle_xor, shuffle_up, ballot };
 
-enum class Touch { read, constant_read, write };
+enum class Touch { read, constant_read, settled_read, write };
 
 enum class Atomic { relaxed_load, acquire_load, relaxed_store, release_store };
 
@@ -42,6 +48,7 @@ struct Kernel {
   const char* translation_unit;  ///< tells apart equal names in anonymous namespaces
   int wave_size;
   int max_team_size;
+  bool has_prologue;
 };
 
 struct Launch {
@@ -55,7 +62,7 @@ struct Launch {
 };
 
 /// Returns when every thread has returned, or throws the first finding.
-void run(const Launch& launch, const Options& options);
+void run(const Launch& launch, const Options& options, Stream& stream);
 
 /// Notes a kernel that this program holds, whether or not it ever runs.
 const Kernel* enrol(const Kernel& kernel) noexcept;
@@ -65,6 +72,8 @@ void shuffle(Thread& thread, Collective kind, int argument, const void* value, v
              int bytes, const Place& place);
 std::uint64_t ballot(Thread& thread, bool vote, const Place& place);
 void yield(Thread& thread, SourceLine site);
+void wait_for_previous_kernel(Thread& thread);
+void release_next_kernel(Thread& thread, SourceLine site);
 
 /// Checks the access and returns the element's address.
 void* touch_scratch(Thread& thread, const ScratchElement& element, Touch touch, SourceLine site);

@@ -18,6 +18,9 @@ enum class Fault {
   global_race,
   misaligned_access,
   endless_spin,
+  access_before_wait,
+  missing_wait,
+  early_release,
 };
 
 /// Threads of one team that did the same thing at the same place.

@@ -21,9 +21,18 @@ class Space : public Kokkos::DefaultHostExecutionSpace {
 
   static constexpr const char* name() { return WaveSize == 32 ? "Checker32" : "Checker64"; }
   const Options& options() const { return options_; }
+  detail::Stream& stream() const { return *stream_; }
+
+  /// After a fence, a launch has no predecessor.
+  template <class... Label>
+  void fence(const Label&... label) const {
+    Kokkos::DefaultHostExecutionSpace::fence(label...);
+    detail::drain(*stream_);
+  }
 
  private:
   Options options_;
+  std::shared_ptr<detail::Stream> stream_ = detail::make_stream();
 };
 
 namespace detail {
@@ -35,7 +44,8 @@ struct Instantiation {
 
   static const Kernel& kernel() noexcept {
     static const Kernel description{typeid(Functor), __BASE_FILE__, WaveSize,
-                                    dptab::detail::max_team_size_of<Functor>};
+                                    dptab::detail::max_team_size_of<Functor>,
+                                    dptab::detail::has_prologue_of<Functor>};
     static_cast<void>(&enrolled);
     return description;
   }
@@ -65,10 +75,10 @@ struct SpaceTraits<checker::Space<WaveSize>> {
   static void run(const checker::Space<WaveSize>& space, const char* label, const TeamGrid& grid,
                   const Functor& functor) {
     using Instantiation = checker::detail::Instantiation<Functor, WaveSize>;
-    space.fence();
+    dptab::detail::kokkos_instance(space).fence();
     checker::detail::run({&Instantiation::kernel(), label, grid.teams, grid.team_size,
                           grid.scratch_bytes, &functor, &Instantiation::call},
-                         space.options());
+                         space.options(), space.stream());
   }
 };
 

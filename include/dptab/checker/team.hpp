@@ -122,7 +122,9 @@ class Team {
   template <class V, Access How = Access::normal>
   KOKKOS_FORCEINLINE_FUNCTION V load(const void* address, CallSite site = CallSite::here()) const {
     static_assert(is_one_access<V>);
-    constexpr Touch touch = How == Access::constant ? Touch::constant_read : Touch::read;
+    constexpr Touch touch = How == Access::settled    ? Touch::settled_read
+                            : How == Access::constant ? Touch::constant_read
+                                                      : Touch::read;
     DPTAB_CHECKER_ENGINE(touch_global(*thread_, address, sizeof(V), touch, line_of(site)));
     return read<V>(address);
   }
@@ -130,7 +132,7 @@ class Team {
   template <class V, Access How = Access::normal>
   KOKKOS_FORCEINLINE_FUNCTION void store(void* address, const V& value,
                                          CallSite site = CallSite::here()) const {
-    static_assert(is_one_access<V> && How != Access::constant);
+    static_assert(is_one_access<V> && (How == Access::normal || How == Access::streaming));
     DPTAB_CHECKER_ENGINE(touch_global(*thread_, address, sizeof(V), Touch::write, line_of(site)));
     memcpy(address, &value, sizeof(V));
   }
@@ -179,9 +181,13 @@ class Team {
 
   KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* /*address*/) const {}
 
-  // The checker never overlaps two launches.
-  KOKKOS_FORCEINLINE_FUNCTION void wait_for_previous_kernel(CallSite = CallSite::here()) const {}
-  KOKKOS_FORCEINLINE_FUNCTION void release_next_kernel(CallSite = CallSite::here()) const {}
+  KOKKOS_FORCEINLINE_FUNCTION void wait_for_previous_kernel(CallSite = CallSite::here()) const {
+    DPTAB_CHECKER_ENGINE(detail::wait_for_previous_kernel(*thread_));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void release_next_kernel(CallSite site = CallSite::here()) const {
+    DPTAB_CHECKER_ENGINE(detail::release_next_kernel(*thread_, line_of(site)));
+  }
 
  private:
   template <class V>

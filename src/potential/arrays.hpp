@@ -5,8 +5,16 @@
 #include <cfloat>
 #include <cmath>
 #include <dptab/core/array_ref.hpp>
+#include <dptab/core/team_types.hpp>
 
 namespace dptab::potential::detail {
+
+/// For what `prepare` has left and no step writes.
+template <class Team, class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_settled(const Team& team, const T* address,
+                                           CallSite site = CallSite::here()) {
+  return team.template load<T, Access::settled>(address, site);
+}
 
 /// An atom or a periodic image of one, in a single 32-byte sector.
 struct alignas(16) Site {
@@ -45,15 +53,23 @@ struct List {
   Index capacity = 0;  ///< of a padded row, or of all `indices`
   std::int32_t mask = -1;
 
-  KOKKOS_FORCEINLINE_FUNCTION Index first(Index centre) const {
-    return offsets != nullptr ? offsets[centre] : centre * row_stride;
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Index length(Index centre) const {
-    if (offsets != nullptr) return offsets[centre + 1] - offsets[centre];
-    return counts != nullptr ? counts[centre] : capacity;
+  struct Row {
+    const std::int32_t* entries;
+    Index length;
+  };
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Row row(const Team& team, Index centre) const {
+    if (offsets == nullptr) {
+      return {indices + centre * row_stride,
+              counts != nullptr ? load_settled(team, counts + centre) : capacity};
+    }
+    const Index first = load_settled(team, offsets + centre);
+    return {indices + first, load_settled(team, offsets + centre + 1) - first};
   }
   KOKKOS_FORCEINLINE_FUNCTION bool has_row(Index centre) const {
-    if (offsets == nullptr) return length(centre) >= 0 && length(centre) <= capacity;
+    if (offsets == nullptr)
+      return counts == nullptr || (counts[centre] >= 0 && counts[centre] <= capacity);
     return offsets[centre] >= 0 && offsets[centre] <= offsets[centre + 1] &&
            offsets[centre + 1] <= capacity;
   }

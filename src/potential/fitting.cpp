@@ -35,19 +35,48 @@ template <class Real>
 struct LayerArrays {
   DeviceLayer<Real> layer;
   int rows;
-  Real* input;   ///< later dE/dinput
-  Real* output;  ///< later dE/doutput
-  Real* inner;   ///< input · weights, then the slopes, then dE/d(input · weights)
+  Real* input;        ///< later dE/dinput
+  Real* output;       ///< later dE/doutput
+  Real* inner;        ///< input · weights, then the slopes, then dE/d(input · weights)
+  int waves_per_row;  ///< 1, or all of a team
+
+  /// Few rows leave the device idle, and a wave takes its batches one after the other.
+  template <class Space>
+  static int waves_for([[maybe_unused]] const Space& space,
+                       [[maybe_unused]] const DeviceLayer<Real>& layer, [[maybe_unused]] int rows) {
+    if constexpr (SpaceTraits<Space>::uses_teams) {
+      constexpr int per_batch = Batch<wave_size_of<Space>()>::size * wave_size_of<Space>();
+      if (rows <= 4 * SpaceTraits<Space>::compute_units(space))
+        return std::clamp(divide_up(span_of(layer), per_batch), 1, waves_of<Space>(4));
+    }
+    return 1;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static int span_of(const DeviceLayer<Real>& layer) {
+    return layer.skip_copies == 2 ? layer.inputs : layer.outputs;
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Index row_of(const Team& team) const {
+    return waves_per_row > 1 ? team.index() : item_of_wave(team);
+  }
 
   /// Calls `body(batch, first)` for the outputs from `first` on. A batch counts its columns from
   /// there, which for a skip makes them those of the input.
   template <class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_batch(const Team& team, const Body& body) const {
-    const int span = layer.skip_copies == 2 ? layer.inputs : layer.outputs;
+    const int span = span_of(layer);
     for (int first = 0; first < layer.outputs; first += span) {
-      for (Batch<Team::wave_size> batch{team.lane(), span}; batch.any(); batch.next())
-        body(batch, first);
+      Batch<Team::wave_size> batch{team.lane(), span};
+      if (waves_per_row > 1) batch.next(team.wave());
+      for (; batch.any(); batch.next(waves_per_row)) body(batch, first);
     }
+  }
+
+  template <class Space, class Kernel>
+  void run(const Space& space, const char* label, int scratch_bytes, const Kernel& kernel) const {
+    const int waves = waves_per_row > 1 ? waves_per_row : waves_of<Space>(4);
+    run_waves(space, label, Index{rows} * waves_per_row, waves, scratch_bytes, kernel);
   }
 };
 
@@ -61,11 +90,12 @@ struct ActivateLayer {
   double head_bias;
   const Index* atoms;
   double* terms;
+  ReduceSlot<double> energy_slot;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     using Columns = Batch<Team::wave_size>;
-    const Index row = item_of_wave(team);
+    const Index row = arrays.row_of(team);
     if (row >= arrays.rows) return;
     const DeviceLayer<Real>& layer = arrays.layer;
     const Real* input = arrays.input + row * layer.inputs;
@@ -99,8 +129,11 @@ struct ActivateLayer {
       batch.each_once([&](int i, int n) { inner[n] = slopes[i]; });
     });
     if (head == nullptr) return;
-    energy = wave_reduce(team, energy, Sum{});
-    if (team.lane() == 0) terms[atoms[row] * centre_terms] += energy + head_bias;
+    const bool shared = arrays.waves_per_row > 1;
+    energy =
+        shared ? team_reduce(team, energy_slot, energy, Sum{}) : wave_reduce(team, energy, Sum{});
+    if ((shared ? team.rank() : team.lane()) == 0)
+      terms[atoms[row] * centre_terms] += energy + head_bias;
   }
 };
 
@@ -113,7 +146,7 @@ struct ChainLayer {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     using Columns = Batch<Team::wave_size>;
-    const Index row = item_of_wave(team);
+    const Index row = arrays.row_of(team);
     if (row >= arrays.rows) return;
     const DeviceLayer<Real>& layer = arrays.layer;
     Real* input = arrays.input + row * layer.inputs;
@@ -140,19 +173,22 @@ template <class Space, class Real>
 void run_fitting(const Space& space, const FittingNet<Real>& net, const Index* atoms, int rows,
                  Real* input, Real* workspace, double* terms) {
   const int last = static_cast<int>(net.layers.size()) - 1;
-  const int waves = waves_of<Space>(4);
   // One more than `max_layers`, for the layer that a net of a single skip is given.
   std::array<LayerArrays<Real>, max_layers + 1> layers;
   for (int i = 0; i <= last; ++i) {
     const DeviceLayer<Real>& layer = net.layers[i];
     const Index size = rows * padded_layer_width(layer.outputs);
-    layers[i] = {layer, rows, input, workspace, workspace + size};
+    const int waves = LayerArrays<Real>::waves_for(space, layer, rows);
+    layers[i] = {layer, rows, input, workspace, workspace + size, waves};
     const Product<Real> product{input,         layer.weights, layers[i].inner, rows, layer.inputs,
                                 layer.outputs, false};
     multiply(space, product);
-    const ActivateLayer<Real> kernel{layers[i], i == last ? net.head : nullptr, net.head_bias,
-                                     atoms, terms};
-    run_waves(space, "dptab::potential::activate", rows, waves, 0, kernel);
+    ScratchLayout scratch;
+    const ActivateLayer<Real> kernel{
+        layers[i],     i == last ? net.head : nullptr,
+        net.head_bias, atoms,
+        terms,         scratch.add_reduction<double>(waves > 1 ? waves : 0)};
+    layers[i].run(space, "dptab::potential::activate", scratch.bytes(), kernel);
     input = workspace;
     workspace += 2 * size;
   }
@@ -164,7 +200,7 @@ void run_fitting(const Space& space, const FittingNet<Real>& net, const Index* a
       const bool in_place = i > 0 && layer.skip_copies == 1;
       if (in_place) layers[i - 1].output = layers[i].input = layers[i].output;
       const ChainLayer<Real> kernel{layers[i], constant};
-      run_waves(space, "dptab::potential::chain", rows, waves, 0, kernel);
+      layers[i].run(space, "dptab::potential::chain", 0, kernel);
       if (!in_place) constant = nullptr;
     }
     const Product<Real> product{layers[i].inner,

@@ -4,9 +4,11 @@
 // run. A GPU can replay them as one graph.
 
 #include <array>
+#include <dptab/core/dependent_launch.hpp>
 #include <dptab/core/error.hpp>
 #include <dptab/core/kokkos_compat.hpp>
 #include <optional>
+#include <vector>
 
 namespace dptab::potential::detail {
 
@@ -53,6 +55,10 @@ class Replay<Kokkos::Cuda> {
       key_ = key;
       captured_ = false;
       return step();
+    }
+    if (dependent_ != dependent_launch_enabled()) {
+      dependent_ = !dependent_;
+      captured_ = false;
     }
     if (!captured_) captured_ = capture(space, step);
     if (!captured_) return step();
@@ -115,7 +121,32 @@ class Replay<Kokkos::Cuda> {
     return !refused_;
   }
 
+  /// Which edges let their second kernel start early.
+  static std::vector<int> edge_types([[maybe_unused]] cudaGraph_t graph) {
+    std::vector<int> types;
+#ifdef DPTAB_HAS_DEPENDENT_LAUNCH
+#if CUDART_VERSION >= 13000
+    const auto get_edges = cudaGraphGetEdges;
+#else
+    const auto get_edges = cudaGraphGetEdges_v2;
+#endif
+    std::size_t count = 0;
+    get_edges(graph, nullptr, nullptr, nullptr, &count);
+    std::vector<cudaGraphNode_t> from(count);
+    std::vector<cudaGraphNode_t> to(count);
+    std::vector<cudaGraphEdgeData> edges(count);
+    if (count > 0) get_edges(graph, from.data(), to.data(), edges.data(), &count);
+    cudaGetLastError();
+    for (const cudaGraphEdgeData& edge : edges) types.push_back(edge.type);
+#endif
+    return types;
+  }
+
   bool adopt(cudaGraph_t recorded) {
+    // An update changes nodes only, and a kernel that does not wait must not inherit such an edge.
+    const std::vector<int> types = edge_types(recorded);
+    if (types != edge_types_) discard();
+    edge_types_ = types;
 #if CUDART_VERSION >= 12000
     cudaGraphExecUpdateResultInfo info;
     if (graph_ != nullptr && cudaGraphExecUpdate(graph_, recorded, &info) == cudaSuccess)
@@ -133,10 +164,12 @@ class Replay<Kokkos::Cuda> {
 
   std::optional<StepKey> key_;
   cudaGraphExec_t graph_ = nullptr;
+  std::vector<int> edge_types_;
   std::optional<Kokkos::Cuda> side_;
   cudaEvent_t event_ = nullptr;
   bool capturing_ = false;
   bool captured_ = false;
+  bool dependent_ = false;
   bool refused_ = false;
 };
 #endif

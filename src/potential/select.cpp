@@ -10,6 +10,7 @@ namespace dptab::potential::detail {
 /// scratch fills up it keeps the nearest, so a row of the list may have any length.
 struct SelectNeighbours {
   static constexpr int min_teams_per_unit = 3;
+  static constexpr bool has_prologue = true;
   static constexpr double same_place_squared = 1e-12;
   static constexpr int ahead = 4;  ///< gathers in flight
 
@@ -31,20 +32,21 @@ struct SelectNeighbours {
     constexpr int lanes = Team::wave_size;
     const Index row = item_of_wave(team);
     if (row >= chunk.rows) return;
-    const Index atom = chunk.atoms[row];
+    // Three loads that each need the last, and that need not wait for the sites.
+    const Index atom = load_settled(team, chunk.atoms + row);
+    const List::Row listed = list.row(team, atom);
+    const Index length = listed.length;
+    std::int32_t indices[ahead] = {};
+    fetch(team, listed, 0, indices);
+    team.wait_for_previous_kernel();
+    team.release_next_kernel();
+
     const Site centre = sites[atom];
     const int base = team.wave() * room;
-    const std::int32_t* entries = list.indices + list.first(atom);
-    const Index length = list.length(atom);
     int held = 0;
     bool truncated = false;
     for (Index begin = 0; begin < length; begin += ahead * lanes) {
-      std::int32_t indices[ahead];
       double distances[ahead];
-      DPTAB_UNROLL
-      for (int i = 0; i < ahead; ++i) {
-        indices[i] = entries[smaller(begin + i * lanes + team.lane(), length - 1) * list.stride];
-      }
       DPTAB_UNROLL
       for (int i = 0; i < ahead; ++i) {
         indices[i] =
@@ -72,9 +74,22 @@ struct SelectNeighbours {
                distances[i]);
         held += count_lanes(near);
       }
+      fetch(team, listed, begin + ahead * lanes, indices);
     }
     sort(team, atom, held);
     fill_slots(team, row, centre, smaller(held, rules.slots), truncated || held > rules.slots);
+  }
+
+  /// The lane's entries from `begin` on, if the row has any. Beyond its end the last one repeats.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(const Team& team, const List::Row& listed, Index begin,
+                                         std::int32_t (&entries)[ahead]) const {
+    if (begin >= listed.length) return;
+    DPTAB_UNROLL
+    for (int i = 0; i < ahead; ++i) {
+      const Index at = smaller(begin + i * Team::wave_size + team.lane(), listed.length - 1);
+      entries[i] = load_settled(team, listed.entries + at * list.stride);
+    }
   }
 
   template <class Team>

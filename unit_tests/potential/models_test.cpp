@@ -109,6 +109,15 @@ TEST_P(Models, tables_in_both_precisions_match_the_networks) {
   }
 }
 
+TEST_P(Models, waves_share_the_wide_layers_of_a_few_atoms) {
+  const Model model = random_model(with([](Recipe& r) { r.fitting = {260, 260, 520}; }));
+  const io::Frame frame = random_frame(3);
+  const Potential tables(model);
+  expect_close(evaluate(tables, frame),
+               test::evaluate(*backend_named(backend_names()[0]).make(exactly(model)), frame),
+               1e-6);
+}
+
 TEST_P(Models, atoms_closer_than_the_tables_reach_are_evaluated_exactly) {
   for (const char* name : {"a_basis_for_each_network", "se_r", "se_e3", "se_atten_v2"}) {
     const Model model = random_model(recipes.at(name));

@@ -46,6 +46,7 @@ class SoloTeam {
   KOKKOS_FORCEINLINE_FUNCTION void barrier(CallSite = {}) const {}
   KOKKOS_FORCEINLINE_FUNCTION void wave_sync(CallSite = {}) const {}
   KOKKOS_FORCEINLINE_FUNCTION void wait_for_previous_kernel() const {}
+  KOKKOS_FORCEINLINE_FUNCTION void release_next_kernel() const {}
   KOKKOS_FORCEINLINE_FUNCTION LaneMask ballot(bool vote, CallSite = {}) const { return vote; }
 
   template <class T>
@@ -176,7 +177,7 @@ struct Batch {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool any() const { return first < end; }
-  KOKKOS_FORCEINLINE_FUNCTION void next() { first += size * WaveSize; }
+  KOKKOS_FORCEINLINE_FUNCTION void next(int batches = 1) { first += batches * size * WaveSize; }
 };
 
 }  // namespace dptab::potential::detail

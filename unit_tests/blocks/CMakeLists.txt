@@ -8,3 +8,6 @@ dptab_add_test(blocks_tests
   LIBRARIES ${libraries})
 # It runs inline code billions of times.
 set_source_files_properties(narrow_float_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+if("CUDA" IN_LIST DPTAB_KOKKOS_BACKENDS)
+  target_sources(blocks_tests PRIVATE cuda_chain_test.cpp cuda_launch_test.cpp)
+endif()

@@ -8,3 +8,6 @@ dptab_add_test(potential_tests
   LIBRARIES ${libraries})
 target_include_directories(potential_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(potential_tests PRIVATE DPTAB_MODEL_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+if("CUDA" IN_LIST DPTAB_KOKKOS_BACKENDS)
+  target_sources(potential_tests PRIVATE cuda_chain_test.cpp)
+endif()

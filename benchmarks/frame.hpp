@@ -21,6 +21,7 @@ struct Settings {
   std::vector<int> copies;  ///< along each axis, in place of the usual sizes
   long chunk_atoms = 0;
   bool plain_launches = false;
+  bool no_dependent_launch = false;
   std::string filter;  ///< a regular expression for the rows' names
   bool small = false;  ///< small and odd shapes in place of the large ones
   int repeats = 21;
@@ -68,6 +69,7 @@ class Frame {
 
 void run_descriptors(Frame& frame);
 void run_blocks(Frame& frame);
+void run_chains(Frame& frame);
 void run_model(Frame& frame);
 
 }  // namespace dptab::benchmark

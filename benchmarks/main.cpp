@@ -1,3 +1,4 @@
+#include <dptab/core/dependent_launch.hpp>
 #include <dptab/core/kokkos_compat.hpp>
 #include <iostream>
 
@@ -14,9 +15,11 @@ int main(int argc, char** argv) {
     setenv("KOKKOS_NUM_THREADS", "1", 1);  // NOLINT(concurrency-mt-unsafe)
     int no_options = 1;
     const Kokkos::ScopeGuard kokkos(no_options, argv);
+    if (settings.no_dependent_launch) dptab::enable_dependent_launch(false);
     benchmark::Frame frame(settings);
     benchmark::run_descriptors(frame);
     benchmark::run_blocks(frame);
+    benchmark::run_chains(frame);
     benchmark::run_model(frame);
   } catch (const std::exception& error) {
     std::cerr << "dptab_benchmark: " << error.what() << '\n';

@@ -26,6 +26,8 @@ std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& 
                  "The most atoms that the evaluator takes at once");
   app.add_flag("--plain-launches", settings.plain_launches,
                "Do not replay the evaluator's steps as graphs");
+  app.add_flag("--no-dependent-launch", settings.no_dependent_launch,
+               "Start no kernel before the previous one has ended");
   app.add_option("--where", where, "The GPU, or one CPU thread")
       ->check(has_gpu ? CLI::IsMember({"gpu", "cpu"}) : CLI::IsMember({"cpu"}))
       ->capture_default_str();

@@ -45,6 +45,8 @@ if(TARGET dptab::kokkos_kernels)
   set(DPTAB_HAS_KOKKOS_KERNELS ON)
 endif()
 
+find_package(nlohmann_json 3.9 QUIET)
+
 add_subdirectory(src)
 add_subdirectory(src/potential)
 
@@ -58,6 +60,9 @@ if(DPTAB_BUILD_IO)
                         "set HDF5_ROOT, or build the kernels alone with -DDPTAB_BUILD_IO=OFF.")
   endif()
   add_subdirectory(src/io)
+endif()
+if(DPTAB_BUILD_CLI OR DPTAB_BUILD_TESTS)
+  add_subdirectory(src/sweep)
 endif()
 if(DPTAB_BUILD_CLI)
   add_subdirectory(src/cli)

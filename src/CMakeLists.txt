@@ -18,11 +18,29 @@ set(kernel_sources
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(DPTAB_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 
+include(${PROJECT_SOURCE_DIR}/cmake/DptabShippedRules.cmake)
+# A device of the same architecture and compute units whose name is unknown takes the first.
+dptab_compile_rules(tuning/shipped.cpp.in ${CMAKE_CURRENT_BINARY_DIR}/tuning/shipped.cpp)
+set(tuning_sources
+  tuning/choice.cpp
+  tuning/default_launch.cpp
+  tuning/operations.cpp
+  tuning/rules.cpp
+  tuning/sources.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/tuning/shipped.cpp
+)
+if(TARGET nlohmann_json::nlohmann_json)
+  list(APPEND tuning_sources core/json.cpp tuning/rule_file.cpp)
+else()
+  message(NOTICE "dptab: nlohmann/json was not found, so this build cannot read tuning files.")
+  list(APPEND tuning_sources tuning/no_rule_file.cpp)
+endif()
+# They run once, or once for each new size, so more optimisation would only slow the build.
+set_source_files_properties(${tuning_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
 add_library(dptab
-  blocks/launch_choice.cpp
   core/argument_check.cpp
   core/dependent_launch.cpp
-  descriptor/launch_choice.cpp
   reference/blocks.cpp
   reference/descriptors.cpp
   table/basis.cpp
@@ -32,6 +50,7 @@ add_library(dptab
   table/piecewise.cpp
   table/reduced.cpp
   table/table_data.cpp
+  ${tuning_sources}
   ${kernel_sources}
 )
 add_library(dptab::dptab ALIAS dptab)
@@ -42,6 +61,11 @@ target_include_directories(dptab
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(dptab PUBLIC cxx_std_17)
 target_link_libraries(dptab PUBLIC Kokkos::kokkos)
+if(TARGET nlohmann_json::nlohmann_json)
+  # Headers only, so that the installed package need not find it.
+  target_include_directories(dptab SYSTEM PRIVATE
+    $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()
 # Strict ISO mode turns fused multiply-add off, and `omp simd` needs no OpenMP runtime.
 set(simd_option -fopenmp-simd)
 if("HIP" IN_LIST DPTAB_KOKKOS_BACKENDS)

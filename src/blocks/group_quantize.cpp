@@ -82,7 +82,6 @@ class GroupQuantizeKernel {
     const Index row = item.index() / p.groups;
     const auto group = static_cast<int>(item.index() - row * p.groups);
     const T* x = p.x[row] + group * p.group_size;
-    team.wait_for_previous_kernel();
     auto held = item.fetch_wide(x);
     const auto reload = [&](Column column) { return load_wide<N>(team, x + column); };
 
@@ -168,8 +167,10 @@ void group_quantize(const Space& space, const In<T, 2, Space>& x,
   if constexpr (SpaceTraits<Space>::uses_teams) {
     const bool packed =
         detail::rows_are_packed<T>(p.group_size, p.x) && p.quantizer.q.aligned_to(pack_size<T>);
-    detail::launch_rows<detail::GroupQuantizeKernel, T>(space, name, p, p.rows * p.groups,
-                                                        p.group_size, packed, params);
+    const detail::CallKind kind{detail::Operation::group_quantize, detail::scalar_of<T>,
+                                detail::Variant::plain, packed};
+    detail::launch_rows<detail::GroupQuantizeKernel, T>(space, name, kind, p, p.rows * p.groups,
+                                                        p.group_size, params);
   } else {
     detail::for_each_block(space, name, p.rows, x.extent(1), detail::GroupQuantizeOnHost<T>{p});
   }

@@ -113,7 +113,9 @@ void norm(const char* name, bool centered, const Space& space, const NormInputs<
     const bool packed = rows_are_packed<T>(p.width, p.x, p.residual, p.out, p.residual_out) &&
                         aligned_to_16_bytes(p.gamma, p.beta, p.smooth_scale) &&
                         p.quantizer.q.aligned_to(pack_size<T>);
-    launch_rows<NormKernel, T>(space, name, p, rows, p.width, packed, params);
+    const CallKind kind{centered ? Operation::layer_norm : Operation::rms_norm, scalar_of<T>,
+                        p.out.given() ? Variant::plain : Variant::quantized, packed};
+    launch_rows<NormKernel, T>(space, name, kind, p, rows, p.width, params);
   } else {
     for_each_block(space, name, rows, p.width, NormOnHost<T>{p});
   }

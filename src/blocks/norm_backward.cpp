@@ -120,10 +120,12 @@ void norm_backward(const char* name, bool centered, const Space& space,
   if constexpr (SpaceTraits<Space>::uses_teams) {
     const bool packed = rows_are_packed<T>(p.width, p.x, p.dy, p.d_residual_out, p.dx) &&
                         aligned_to_16_bytes(p.gamma);
-    launch_rows<NormBackwardKernel, T>(space, name, p, p.rows, p.width, packed, params);
+    const CallKind kind{centered ? Operation::layer_norm_backward : Operation::rms_norm_backward,
+                        scalar_of<T>, Variant::plain, packed};
+    launch_rows<NormBackwardKernel, T>(space, name, kind, p, p.rows, p.width, params);
     if (!sums_columns) return;
     using Kernel = ColumnSumKernel<T>;
-    const int team_size = choose_column_team_size(p.rows, SpaceTraits<Space>::wave_size);
+    const int team_size = column_team_size(p.rows, SpaceTraits<Space>::wave_size);
     ScratchLayout scratch;
     const Kernel kernel{p, scratch.add<Sums<Arithmetic<T>, 2>>(team_size)};
     launch(space, columns_label, {divide_up(p.width, Kernel::strip), team_size, scratch.bytes()},

@@ -134,12 +134,13 @@ void dispatch_bytes(const Space& space, const Routes<typename Space::memory_spac
     const auto moves = [&](int word) {
       return bytes % word == 0 && p.x.aligned_to(word) && p.grouped.aligned_to(word);
     };
-    if (moves(16)) {
-      launch_rows<DispatchKernel<16>>(space, name, p, rows, bytes, params);
+    const CallKind kind{Operation::dispatch, Scalar::other, Variant::plain, moves(16)};
+    if (kind.aligned) {
+      launch_rows<DispatchKernel<16>>(space, name, kind, p, rows, bytes, params);
     } else if (moves(4)) {
-      launch_rows<DispatchKernel<4>>(space, name, p, rows, bytes, params);
+      launch_rows<DispatchKernel<4>>(space, name, kind, p, rows, bytes, params);
     } else {
-      launch_rows<DispatchKernel<1>>(space, name, p, rows, bytes, params);
+      launch_rows<DispatchKernel<1>>(space, name, kind, p, rows, bytes, params);
     }
   } else {
     for_each_block(space, name, tables.slots, bytes / 4, [p, bytes](Index begin, Index end) {
@@ -166,7 +167,8 @@ void route(const Space& space, const ScanWorkspaceOn<Index, Space>& workspace,
   int team_size = 0;
   if constexpr (SpaceTraits<Space>::uses_teams) {
     constexpr int wave_size = SpaceTraits<Space>::wave_size;
-    team_size = detail::choose_team_size(name, wave_size, params);
+    const detail::Problem problem{{detail::Operation::route}};
+    team_size = choose_launch(detail::tuning_of(space), name, problem, params).params.team_size;
     launch(space, "dptab::route::count",
            {detail::divide_up(p.chunks, team_size / wave_size), team_size, 0},
            detail::CountBucketsKernel{p});
@@ -202,7 +204,9 @@ void combine(const Space& space, const Routes<typename Space::memory_space>& rou
                                     detail::rows_of(out), width};
   if constexpr (SpaceTraits<Space>::uses_teams) {
     const bool packed = detail::rows_are_packed<T>(width, p.grouped, p.out);
-    detail::launch_rows<detail::CombineKernel, T>(space, name, p, rows, width, packed, params);
+    const detail::CallKind kind{detail::Operation::combine, detail::scalar_of<T>,
+                                detail::Variant::plain, packed};
+    detail::launch_rows<detail::CombineKernel, T>(space, name, kind, p, rows, width, params);
   } else {
     detail::for_each_block(space, name, rows, width * tables.k, detail::CombineOnHost<T>{p});
   }

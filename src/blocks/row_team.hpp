@@ -3,10 +3,10 @@
 // How GPU threads share a row. Each keeps its first few packs in registers from one pass over the
 // row to the next; what a very wide row has beyond those is read again, from the cache.
 
-#include <dptab/blocks/detail/launch_choice.hpp>
-#include <dptab/core/launch.hpp>
 #include <dptab/core/team.hpp>
+#include <dptab/tuning/detail/launch_as_chosen.hpp>
 
+#include "blocks/row_grid.hpp"
 #include "blocks/rows.hpp"
 
 namespace dptab::detail {
@@ -70,7 +70,7 @@ struct StoredPair {
 
 /// The accesses of N values that a thread keeps in registers.
 template <int N>
-inline constexpr int held_packs = N == 1 ? 8 : 4;
+inline constexpr int held_packs = held_packs_for(N);
 
 template <class Value, int N>
 struct Held {
@@ -184,24 +184,27 @@ class RowTeam {
 
 /// Launches a kernel that is made from its arguments, a `RowGrid` and the slots that it lays out.
 template <class Kernel, class Space, class Arguments>
-void launch_rows(const Space& space, const char* name, const Arguments& arguments, Index rows,
-                 int width, const LaunchParams& params) {
-  constexpr int wave_size = SpaceTraits<Space>::wave_size;
-  const RowWork work{rows, width, Kernel::pack, held_packs<Kernel::pack>, Kernel::max_team_size};
-  const RowGrid grid = choose_row_grid(name, work, wave_size, params);
-  ScratchLayout scratch;
-  const Kernel kernel(arguments, grid, scratch, grid.team_size / wave_size);
-  launch(space, name, {grid.teams(), grid.team_size, scratch.bytes()}, kernel);
+void launch_rows(const Space& space, const char* name, const CallKind& kind,
+                 const Arguments& arguments, Index rows, int width, const LaunchParams& wanted) {
+  Problem problem{kind, rows, width};
+  problem.pack = Kernel::pack;
+  problem.largest_team = Kernel::max_team_size;
+  launch_as_chosen(space, name, problem, wanted, [&](const LaunchParams& params) {
+    const RowGrid grid(rows, width, params);
+    ScratchLayout scratch;
+    const Kernel kernel(arguments, grid, scratch, grid.team_size / SpaceTraits<Space>::wave_size);
+    launch(space, name, {grid.teams(), grid.team_size, scratch.bytes()}, kernel);
+  });
 }
 
-/// Launches `Kernel<T, N>` with 16-byte packs if the rows allow it, else value by value.
+/// Launches `Kernel<T, N>` with 16-byte packs if the rows are aligned, else value by value.
 template <template <class, int> class Kernel, class T, class Space, class Arguments>
-void launch_rows(const Space& space, const char* name, const Arguments& arguments, Index rows,
-                 int width, bool packed, const LaunchParams& params) {
-  if (packed) {
-    launch_rows<Kernel<T, pack_size<T>>>(space, name, arguments, rows, width, params);
+void launch_rows(const Space& space, const char* name, const CallKind& kind,
+                 const Arguments& arguments, Index rows, int width, const LaunchParams& wanted) {
+  if (kind.aligned) {
+    launch_rows<Kernel<T, pack_size<T>>>(space, name, kind, arguments, rows, width, wanted);
   } else {
-    launch_rows<Kernel<T, 1>>(space, name, arguments, rows, width, params);
+    launch_rows<Kernel<T, 1>>(space, name, kind, arguments, rows, width, wanted);
   }
 }
 

@@ -73,7 +73,9 @@ void run_softmax(const Space& space, const char* name, const SoftmaxProblem<T>& 
   if (p.width == 0) return;
   if constexpr (SpaceTraits<Space>::uses_teams) {
     const bool packed = rows_are_packed<T>(p.width, p.x, p.dy, p.out);
-    launch_rows<Kernel, T>(space, name, p, rows, p.width, packed, params);
+    const CallKind kind{p.dy.given() ? Operation::softmax_backward : Operation::softmax,
+                        scalar_of<T>, Variant::plain, packed};
+    launch_rows<Kernel, T>(space, name, kind, p, rows, p.width, params);
   } else {
     for_each_block(space, name, rows, p.width, OnHost{p});
   }

@@ -24,10 +24,11 @@ add_executable(dptab_cli
   registry.cpp
   run.cpp
   runtime.cpp
+  tune.cpp
 )
 set_target_properties(dptab_cli PROPERTIES OUTPUT_NAME dptab)
 target_include_directories(dptab_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(dptab_cli PRIVATE dptab::io CLI11::CLI11 Threads::Threads)
+target_link_libraries(dptab_cli PRIVATE dptab::io dptab_sweep CLI11::CLI11 Threads::Threads)
 # The time goes to the library and to HDF5, so more optimisation would only slow the build.
 target_compile_options(dptab_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

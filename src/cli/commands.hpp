@@ -4,6 +4,7 @@
 
 #include "cli/eval_settings.hpp"
 #include "cli/settings.hpp"
+#include "cli/tune_settings.hpp"
 
 namespace dptab::cli {
 
@@ -11,6 +12,7 @@ ExitCode run_cases(const std::string& input, const std::string& output, const Se
 ExitCode check_cases(const std::string& input, std::optional<double> tolerance,
                      const Settings& settings);
 ExitCode evaluate_frames(const EvalSettings& settings);
+ExitCode tune(const TuneSettings& settings);
 ExitCode describe_model(const std::string& path, const potential::Options& options);
 ExitCode describe_build();
 ExitCode describe_file(const std::string& path);

@@ -12,6 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/runtime.hpp"
+#include "tuning/operations.hpp"
 
 namespace dptab::cli {
 namespace {
@@ -20,10 +21,11 @@ constexpr const char* overview = R"(Examples:
   dptab eval model.dp frames.xyz         energies and forces from a DeePMD-kit model
   dptab run data/se_a.h5 -o results.h5   compute every case of a file
   dptab check data/se_a.h5               compare with the results stored in it
-  dptab info                             show the back ends and the device
+  dptab tune                             find this GPU's fastest launch parameters
+  dptab info                             show the back ends, the device and its rules
   dptab run --help                       show the options of a subcommand
 
-Exit codes: 0 success; 1 check found a mismatch, a NaN or nothing to compare; 2 bad input.)";
+Exit codes: 0 success; 1 a mismatch, a NaN or nothing to compare; 2 bad input.)";
 
 constexpr const char* run_examples = R"(Examples:
   dptab run cases.h5 -o results.h5
@@ -47,6 +49,15 @@ constexpr const char* eval_examples = R"(Examples:
   dptab eval model.dp frames.xyz --replicate 8 8 4 --precision mixed
 
 To get a .dp file: dp convert-backend model.pb model.dp)";
+
+constexpr const char* tune_examples = R"(Examples:
+  dptab tune                           the common kernels and shapes
+  dptab tune --full                    all of them
+  dptab tune model.dp                  the evaluator and the kernels at this model's shapes
+  dptab tune --operation rms_norm --scalar bf16 --width 7168 -o rules.json
+  dptab tune --full --dry-run --csv times.csv
+
+Later runs on this kind of GPU use the saved rules; dptab info shows which are in force.)";
 
 /// The fastest space if `requested` is empty.
 std::string built_space(const std::string& requested) {
@@ -160,6 +171,58 @@ struct EvalOptions {
   }
 };
 
+struct TuneOptions {
+  TuneSettings chosen;
+  std::vector<std::string> operations;
+  std::vector<std::string> scalars;
+
+  void add_to(CLI::App& command) {
+    sweep::Selection& selection = chosen.selection;
+    const auto add_list = [&](const char* name, auto& values, const char* help) {
+      return command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
+    };
+    CLI::Option* model = command.add_option("MODEL", chosen.model, "Only this .dp model's shapes")
+                             ->type_name("FILE");
+    CLI::Option* full =
+        command.add_flag("--full", selection.full, "Every operation, on a fine grid");
+    command.add_flag("--quick", "The common ones, on a coarse grid (default)")->excludes(full);
+    add_list("--operation", operations, "Only these")
+        ->check(CLI::IsMember(detail::names_of<detail::Operation>()));
+    add_list("--scalar", scalars, "Only these types")
+        ->check(CLI::IsMember(detail::names_of<detail::Scalar>()));
+    add_list("--width", selection.widths, "Channels, or values in a row, in place of the grid's")
+        ->check(CLI::Range(1, 1 << 20))
+        ->excludes(model);
+    add_list("--neighbours", selection.neighbours, "Lookups per atom, in place of the grid's")
+        ->check(CLI::Range(1, 1 << 20))
+        ->excludes(model);
+    add_list("--size", selection.items, "Atoms, rows or a scan's values, in place of the grid's")
+        ->check(CLI::Range(Index{1}, Index{1} << 31));
+    CLI::Option* output = command
+                              .add_option("-o,--output", chosen.output,
+                                          "Merge the rules into this file, not the cache")
+                              ->type_name("FILE");
+    command.add_flag("--dry-run", chosen.dry_run, "Save no rules")->excludes(output);
+    command.add_option("--csv", chosen.csv, "Also write every candidate's time")->type_name("FILE");
+  }
+
+  TuneSettings settings(const CLI::App& command) const {
+    for (const char* option : {"MODEL", "--output", "--csv"}) {
+      if (command.count(option) > 0 && command[option]->as<std::string>().empty()) {
+        throw Error(std::string(option) + " needs a file name");
+      }
+    }
+    TuneSettings result = chosen;
+    for (const std::string& name : operations) {
+      result.selection.operations.push_back(*detail::named<detail::Operation>(name));
+    }
+    for (const std::string& name : scalars) {
+      result.selection.scalars.push_back(*detail::named<detail::Scalar>(name));
+    }
+    return result;
+  }
+};
+
 ExitCode dispatch(int argc, char** argv) {
   CLI::App app("Deep Potential models and their kernels on Kokkos.", "dptab");
   app.set_version_flag("--version", std::string("dptab ") + version);
@@ -197,6 +260,11 @@ ExitCode dispatch(int argc, char** argv) {
                         "or from 2e-5 with float32)");
   check.footer(check_examples);
 
+  CLI::App& tuning = *app.add_subcommand("tune", "Measure and save a GPU's best launch parameters");
+  TuneOptions tune_options;
+  tune_options.add_to(tuning);
+  tuning.footer(tune_examples);
+
   CLI::App& info =
       *app.add_subcommand("info", "Describe the back ends and device, a model or a file");
   const CLI::Option& info_file =
@@ -215,6 +283,7 @@ ExitCode dispatch(int argc, char** argv) {
   }
 
   if (eval.parsed()) return evaluate_frames(evaluation.settings(eval));
+  if (tuning.parsed()) return tune(tune_options.settings(tuning));
   if (run.parsed()) {
     if (output.empty()) throw Error("--output needs a file name");
     return run_cases(input, output, compute.settings());

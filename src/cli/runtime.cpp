@@ -1,5 +1,6 @@
 #include <cctype>
 #include <dptab/potential/calculator.hpp>
+#include <dptab/tuning/detail/launch_as_chosen.hpp>
 
 #include "cli/console.hpp"
 #include "cli/on_space.hpp"
@@ -77,6 +78,28 @@ std::string describe_space(const std::string& name) {
   std::string text;
   on_space(name, [&](const auto& space) { text = describe(space); });
   return text;
+}
+
+std::optional<detail::Device> gpu_device() {
+#ifdef DPTAB_HAS_GPU
+  if (device_fault().empty()) {
+    start_kokkos();
+    return detail::device_of(detail::GpuSpace());
+  }
+#endif
+  return std::nullopt;
+}
+
+std::unique_ptr<sweep::Bench> gpu_bench() {
+#ifdef DPTAB_HAS_GPU
+  if (const std::string fault = device_fault(); !fault.empty()) throw Error(fault);
+  start_kokkos();
+  return sweep::bench_on(detail::GpuSpace());
+#else
+  throw Error(
+      "there is nothing to tune: only GPU kernels have launch parameters, and this build has no "
+      "GPU back end");
+#endif
 }
 
 }  // namespace dptab::cli

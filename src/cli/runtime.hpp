@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/settings.hpp"
+#include "sweep/bench.hpp"
 
 namespace dptab::cli {
 
@@ -20,6 +21,11 @@ void stop_kokkos();
 
 /// The device or threads behind a built space.
 std::string describe_space(const std::string& name);
+
+/// Nothing if the build has no GPU back end, or the machine no device for it.
+std::optional<detail::Device> gpu_device();
+/// Throws `Error` in those cases.
+std::unique_ptr<sweep::Bench> gpu_bench();
 
 /// "reference" or the name of the space.
 inline std::string engine_name(const Settings& settings) {

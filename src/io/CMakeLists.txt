@@ -1,4 +1,3 @@
-find_package(nlohmann_json 3.9 QUIET)
 if(NOT TARGET nlohmann_json::nlohmann_json)
   message(FATAL_ERROR "dptab: nlohmann/json 3.9 or later was not found. Install it (Debian: "
                       "nlohmann-json3-dev), set nlohmann_json_ROOT, or build the kernels alone "
@@ -15,7 +14,6 @@ add_library(dptab_io
   group.cpp
   hdf5.cpp
   hdf5_frames.cpp
-  json.cpp
   lzf.cpp
   model.cpp
   model_descriptors.cpp

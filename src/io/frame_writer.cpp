@@ -4,9 +4,9 @@
 #include <dptab/io/writer.hpp>
 #include <dptab/version.hpp>
 
+#include "core/replacement.hpp"
 #include "io/case_format.hpp"
 #include "io/frame_source.hpp"
-#include "io/replacement.hpp"
 #include "io/text.hpp"
 
 namespace dptab::io {
@@ -147,7 +147,7 @@ class XyzSink : public detail::FrameSink {
                     '\n');
   }
 
-  detail::Replacement file_;
+  dptab::detail::Replacement file_;
   std::vector<std::string> type_map_;
   std::string text_;
 };

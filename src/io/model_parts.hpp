@@ -5,9 +5,12 @@
 #include <dptab/io/file.hpp>
 #include <dptab/io/model.hpp>
 
-#include "io/json.hpp"
+#include "core/json.hpp"
 
 namespace dptab::io::detail {
+
+using dptab::detail::Fields;
+using dptab::detail::Json;
 
 /// The datasets that a model's JSON points to.
 class ModelArrays {

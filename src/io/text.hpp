@@ -4,16 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/printable.hpp"
+
 namespace dptab::io::detail {
 
-/// Text from a file, made fit for a one-line message.
-inline std::string printable(std::string_view text, std::size_t most = 60) {
-  std::string result(text.substr(0, most));
-  for (char& character : result) {
-    if (character < ' ' || character > '~') character = '?';
-  }
-  return text.size() > most ? result + "..." : result;
-}
+using dptab::detail::printable;
 
 /// The words between runs of `separators`.
 inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <numeric>
 
+#include "core/replacement.hpp"
 #include "io/hdf5.hpp"
-#include "io/replacement.hpp"
 
 namespace dptab::io {
 namespace {
@@ -59,7 +59,7 @@ struct Writer::State {
     calls.check(H5Fclose(id));
   }
 
-  detail::Replacement replacement;
+  dptab::detail::Replacement replacement;
   Handle file;
 };
 

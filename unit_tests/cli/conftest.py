@@ -7,6 +7,8 @@ pytest.register_assert_rewrite("harness", "frames")
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("DPTAB_TUNING", raising=False)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from harness import DATA, SPACES, Case, assert_one_error, assert_passes, dptab
 
 
-@pytest.mark.parametrize("command", [[], ["eval"], ["run"], ["check"], ["info"]])
+@pytest.mark.parametrize("command", [[], ["eval"], ["run"], ["check"], ["tune"], ["info"]])
 def test_help_has_examples(command):
     done = dptab(*command, "--help")
     assert (done.returncode, done.stderr) == (0, "")

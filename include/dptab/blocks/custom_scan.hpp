@@ -3,12 +3,11 @@
 // Scans with the caller's operator, which is associative, need not be commutative and can be called
 // on `space`. `identity` leaves any value unchanged from either side.
 
-#include <dptab/blocks/detail/launch_choice.hpp>
 #include <dptab/blocks/detail/scan_host.hpp>
 #include <dptab/blocks/detail/scan_kernel.hpp>
 #include <dptab/blocks/scan.hpp>
 #include <dptab/core/argument_check.hpp>
-#include <dptab/core/launch.hpp>
+#include <dptab/tuning/detail/launch_as_chosen.hpp>
 
 namespace dptab {
 namespace detail {
@@ -34,14 +33,18 @@ void scan(const char* name, const Space& space, const ScanWorkspaceOn<T, Space>&
   const ScanProblem<T, Op> problem{x.data(),  out.data(), total.data(), length,
                                    exclusive, op,         identity,     workspace.state()};
   if constexpr (SpaceTraits<Space>::uses_teams) {
-    constexpr int wave_size = SpaceTraits<Space>::wave_size;
-    TeamGrid grid = choose_scan_grid(name, length, ScanItems<T>::per_thread, wave_size, params);
-    ScratchLayout scratch;
-    const ScanKernel<T, Op> kernel{
-        problem, scratch.add<Ticket>(1), scratch.add<T>(grid.team_size / wave_size),
-        ScanKernel<T, Op>::prefetch_distance(SpaceTraits<Space>::compute_units(space))};
-    grid.scratch_bytes = scratch.bytes();
-    launch(space, name, grid, kernel);
+    Problem work{{Operation::scan, scalar_of<T>}, length};
+    work.pack = ScanItems<T>::per_thread;
+    launch_as_chosen(space, name, work, params, [&](const LaunchParams& chosen) {
+      const int waves = chosen.team_size / SpaceTraits<Space>::wave_size;
+      ScratchLayout scratch;
+      const ScanKernel<T, Op> kernel{
+          problem, scratch.add<Ticket>(1), scratch.add<T>(waves),
+          ScanKernel<T, Op>::prefetch_distance(SpaceTraits<Space>::compute_units(space))};
+      const Index tile = Index{chosen.team_size} * work.pack;
+      const Index teams = std::max<Index>((length + tile - 1) / tile, 1);
+      launch(space, name, {teams, chosen.team_size, scratch.bytes()}, kernel);
+    });
   } else {
     HostScan<T, Op>(problem).run(space);
   }

@@ -24,17 +24,10 @@ struct WaveWalk {
   }
 };
 
-inline WaveWalk walk_of(const Problem& problem, const LaunchParams& params) {
+inline WaveWalk walk_of(int packs, int wave_size, const LaunchParams& params) {
   // Even passes over a row that is wider than the group.
-  const int lanes = divide_up(problem.packs, divide_up(problem.packs, params.lanes_per_item));
-  return {lanes, problem.wave_size / lanes, smaller(params.items_per_thread, lanes)};
-}
-
-template <class Real>
-TeamGrid grid_of(const Lookups<Real>& in, const Problem& problem, const WaveWalk& walk,
-                 const LaunchParams& params, int scratch_bytes) {
-  const int per_team = params.team_size / problem.wave_size * walk.inputs();
-  return {divide_up(in.count(), per_team), params.team_size, scratch_bytes};
+  const int lanes = divide_up(packs, divide_up(packs, params.lanes_per_item));
+  return {lanes, wave_size / lanes, smaller(params.items_per_thread, lanes)};
 }
 
 /// A lane's place in its wave's walk, and the input that it has located for the wave.
@@ -103,12 +96,16 @@ struct PointwiseRows {
 template <bool Tangent, class Space, class Real>
 void launch_pointwise_rows(const Space& space, const char* label, const Lookups<Real>& in,
                            const Real* direction, Real* out, const LaunchParams& wanted) {
+  constexpr int wave_size = SpaceTraits<Space>::wave_size;
   const auto run = [&](auto n) {
-    const Problem problem = problem_of(space, label, in, n);
-    const LaunchParams params = choose_pointwise_rows(problem, wanted);
-    const WaveWalk walk = walk_of(problem, params);
-    launch(space, label, grid_of(in, problem, walk, params, 0),
-           PointwiseRows<Real, decltype(n)::value, Tangent>{in, direction, out, walk});
+    using Kernel = PointwiseRows<Real, decltype(n)::value, Tangent>;
+    const Problem problem =
+        problem_of(Tangent ? Operation::se_r_grad_grad : Operation::se_r_forward, in, n);
+    launch_as_chosen(space, label, problem, wanted, [&](const LaunchParams& params) {
+      const Kernel kernel{in, direction, out, walk_of(problem.packs(), wave_size, params)};
+      const int per_team = params.team_size / wave_size * kernel.walk.inputs();
+      launch(space, label, {divide_up(in.count(), per_team), params.team_size, 0}, kernel);
+    });
   };
   with_pack_size<Real>(in.table.width, run, out);
 }
@@ -209,29 +206,37 @@ struct PointwiseGradient : Unfolded<Real> {
   }
 };
 
+template <int N, class Space, class Real>
+void launch_pointwise_grad_as(const Space& space, const char* label, const Lookups<Real>& in,
+                              const Real* dy, Real* dy_dx, const LaunchParams& params) {
+  if (params.shape == Shape::tiled) {
+    const PointwiseGradient<Real, N> gradient{{in}, dy, dy_dx};
+    return launch_tiled_grad<Real>(space, label, gradient, params);
+  }
+  using Kernel = PointwiseGradInWaves<Real, N>;
+  constexpr int wave_size = SpaceTraits<Space>::wave_size;
+  const WaveWalk walk = walk_of(in.table.width / N, wave_size, params);
+  const int waves = params.team_size / wave_size;
+  // Wide rows would push each other out of the cache before their turn.
+  const bool narrow = Index{walk.inputs()} * in.table.width * Index{sizeof(Real)} <= 8192;
+  const int inputs_ahead =
+      narrow ? 2 * SpaceTraits<Space>::compute_units(space) * walk.inputs() : 0;
+  ScratchLayout scratch;
+  const auto sums = scratch.add<Real>(waves * walk.steps * Kernel::step_size(wave_size));
+  const Kernel kernel{in, dy, dy_dx, walk, inputs_ahead, sums};
+  const Index teams = divide_up(in.count(), waves * walk.inputs());
+  launch(space, label, {teams, params.team_size, scratch.bytes()}, kernel);
+}
+
 template <class Space, class Real>
 void launch_pointwise_grad(const Space& space, const char* label, const Lookups<Real>& in,
                            const Real* dy, Real* dy_dx, const LaunchParams& wanted) {
   const auto run = [&](auto n) {
     constexpr int N = decltype(n)::value;
-    const Problem problem = problem_of(space, label, in, N);
-    const LaunchParams params = choose_pointwise_grad(problem, wanted);
-    if (params.shape == Shape::tiled) {
-      return launch_tiled_grad<Real>(space, label, PointwiseGradient<Real, N>{{in}, dy, dy_dx},
-                                     params);
-    }
-    using Kernel = PointwiseGradInWaves<Real, N>;
-    const WaveWalk walk = walk_of(problem, params);
-    ScratchLayout scratch;
-    const int waves = params.team_size / problem.wave_size;
-    // Wide rows would push each other out of the cache before their turn.
-    const bool narrow = Index{walk.inputs()} * problem.packs * problem.pack_bytes <= 8192;
-    const int inputs_ahead = narrow ? 2 * problem.compute_units * walk.inputs() : 0;
-    const Kernel kernel{
-        in,           dy,
-        dy_dx,        walk,
-        inputs_ahead, scratch.add<Real>(waves * walk.steps * Kernel::step_size(problem.wave_size))};
-    launch(space, label, grid_of(in, problem, walk, params, scratch.bytes()), kernel);
+    const Problem problem = problem_of(Operation::se_r_grad, in, N);
+    launch_as_chosen(space, label, problem, wanted, [&](const LaunchParams& params) {
+      launch_pointwise_grad_as<N>(space, label, in, dy, dy_dx, params);
+    });
   };
   with_pack_size<Real>(in.table.width, run, dy);
 }

@@ -4,7 +4,6 @@
 
 #include <dptab/core/launch.hpp>
 
-#include "descriptor/launch_choice.hpp"
 #include "descriptor/team/se_a_runs.hpp"
 
 namespace dptab::detail {
@@ -126,17 +125,17 @@ struct SeAForwardByAtoms {
 };
 
 template <int N, class Space, class Real>
-void launch_se_a_forward_by_atoms(const Space& space, const Problem& problem, int team_size,
+void launch_se_a_forward_by_atoms(const Space& space, const char* label, int team_size,
                                   const SeAArrays<Real>& in, Real* out) {
   using Sums = AtomSums<Real, N, 2>;
-  const int waves = team_size / problem.wave_size;
+  const int waves = team_size / SpaceTraits<Space>::wave_size;
   ScratchLayout scratch;
   const Sums sums{in, scratch.add<Pack<Real, 2>>(waves * Sums::pairs_per_atom)};
   // Only a large launch gets the largest teams. More passes would let their waves drift apart.
   const int passes = team_size == SeAForwardByAtoms<Real, N>::max_team_size ? 2 : 1;
-  const SeAForwardByAtoms<Real, N> kernel{sums, out, passes, atoms_ahead(problem.compute_units)};
-  launch(space, problem.operation,
-         {divide_up(in.atoms, waves * passes), team_size, scratch.bytes()}, kernel);
+  const SeAForwardByAtoms<Real, N> kernel{sums, out, passes,
+                                          atoms_ahead(SpaceTraits<Space>::compute_units(space))};
+  launch(space, label, {divide_up(in.atoms, waves * passes), team_size, scratch.bytes()}, kernel);
 }
 
 }  // namespace dptab::detail

@@ -26,7 +26,7 @@ struct SeAForwardOfFewSlots {
     const Index mine = atom * in.per_atom + smaller(team.lane(), in.per_atom - 1);
     const Real x = in.x[mine];
     Pack<Real, 4> em;
-    load_components<4, pack_size<Real>, Access::constant>(team, in.em + mine * 4, em.values);
+    load_components<4, 1, Access::constant>(team, in.em + mine * 4, em.values);
     const Real last_x = team.shuffle(x, Team::wave_size - 1);
     const LaneMask padding = team.ballot(in.is_sorted && is_padding(x, last_x, em.values));
     const Fold fold{padding != 0 ? first_lane(padding) + 1 : in.per_atom, in.per_atom};
@@ -56,10 +56,9 @@ struct SeAForwardOfFewSlots {
 };
 
 template <class Space, class Real>
-void launch_se_a_forward_of_few_slots(const Space& space, const char* label,
+void launch_se_a_forward_of_few_slots(const Space& space, const char* label, int team_size,
                                       const SeAArrays<Real>& in, Real* out) {
   constexpr int wave_size = SpaceTraits<Space>::wave_size;
-  constexpr int team_size = 128;
   const SeAForwardOfFewSlots<Real> kernel{in, out, divide_up(in.table.width, wave_size)};
   const Index teams = divide_up(in.atoms * kernel.slices, team_size / wave_size);
   launch(space, label, {teams, team_size, 0}, kernel);

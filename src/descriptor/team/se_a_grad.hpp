@@ -150,6 +150,40 @@ struct SeAGradInWaves {
   }
 };
 
+template <int Basis, int N, class Space, class Real>
+void launch_se_a_grad_as(const Space& space, const char* label, const SeAArrays<Real>& in,
+                         const Reduction<Real>& reduction, const Real* dy,
+                         const SeADerivativeArrays<Real>& dy_d, const LaunchParams& params) {
+  using General = SeAGradient<Real, Basis, N, true>;
+  constexpr int wave_size = SpaceTraits<Space>::wave_size;
+  const int lanes = params.lanes_per_item;
+  const int team_size = params.team_size;
+  if (in.per_atom == 0) return;
+  if (params.shape == Shape::tiled) {
+    return launch_tiled_grad<Real>(space, label, General{in, dy, dy_d}, params);
+  }
+  const TeamGrid grid{divide_up(in.atoms, team_size / wave_size), team_size, 0};
+  if constexpr (N > 1) {
+    if (params.shape == Shape::contracted) {
+      return reduction.functions.width > 0
+                 ? launch_se_a_grad_reduced(space, label, team_size, in, reduction, dy, dy_d)
+                 : launch_se_a_grad_contracted(space, label, team_size, in, dy, dy_d);
+    }
+    const bool plain = in.two_embed == nullptr;
+    const int packs = in.table.width / N;
+    if (plain && lanes == wave_size && packs <= 2 * lanes) {
+      const auto by_runs = packs <= lanes ? launch_se_a_grad_by_runs<N, 1, Space, Real>
+                                          : launch_se_a_grad_by_runs<N, 2, Space, Real>;
+      return by_runs(space, label, in, dy, dy_d, team_size);
+    }
+    using Plain = SeAGradient<Real, Basis, N, false>;
+    if (plain) {
+      return launch(space, label, grid, SeAGradInWaves<Real, Plain, 2>{{in, dy, dy_d}, lanes});
+    }
+  }
+  launch(space, label, grid, SeAGradInWaves<Real, General, 1>{{in, dy, dy_d}, lanes});
+}
+
 template <class Space, class Real>
 void launch_se_a_grad(const Space& space, const char* label, const SeAArrays<Real>& in,
                       const Reduction<Real>& reduction, const Real* dy,
@@ -157,36 +191,10 @@ void launch_se_a_grad(const Space& space, const char* label, const SeAArrays<Rea
   const auto run = [&](auto basis, auto n) {
     constexpr int Basis = decltype(basis)::value;
     constexpr int N = decltype(n)::value;
-    using General = SeAGradient<Real, Basis, N, true>;
-    Problem problem = problem_of(space, label, in, N);
-    const bool plain = N > 1 && in.two_embed == nullptr;
-    if (plain) problem.rank = reduction.functions.width;
-    const LaunchParams params = choose_se_a_grad(problem, wanted, plain);
-    const int lanes = params.lanes_per_item;
-    if (in.per_atom == 0) return;
-    if (params.shape == Shape::tiled) {
-      return launch_tiled_grad<Real>(space, label, General{in, dy, dy_d}, params);
-    }
-    if (params.shape == Shape::contracted) {
-      return problem.rank > 0
-                 ? launch_se_a_grad_reduced(space, problem, params.team_size, in, reduction, dy,
-                                            dy_d)
-                 : launch_se_a_grad_contracted(space, problem, params.team_size, in, dy, dy_d);
-    }
-    const int waves = params.team_size / problem.wave_size;
-    const TeamGrid grid{divide_up(in.atoms, waves), params.team_size, 0};
-    if constexpr (N > 1) {
-      if (plain && lanes == problem.wave_size && problem.packs <= 2 * lanes) {
-        const auto by_runs = problem.packs <= lanes ? launch_se_a_grad_by_runs<N, 1, Space, Real>
-                                                    : launch_se_a_grad_by_runs<N, 2, Space, Real>;
-        return by_runs(space, label, in, dy, dy_d, params.team_size);
-      }
-      using Plain = SeAGradient<Real, Basis, N, false>;
-      if (plain) {
-        return launch(space, label, grid, SeAGradInWaves<Real, Plain, 2>{{in, dy, dy_d}, lanes});
-      }
-    }
-    launch(space, label, grid, SeAGradInWaves<Real, General, 1>{{in, dy, dy_d}, lanes});
+    const Problem problem = problem_of(Operation::se_a_grad, in, N, reduction.functions.width);
+    launch_as_chosen(space, label, problem, wanted, [&](const LaunchParams& params) {
+      launch_se_a_grad_as<Basis, N>(space, label, in, reduction, dy, dy_d, params);
+    });
   };
   with_basis_and_pack_size(in, run, dy, dy_d.em, dy_d.two_embed);
 }

@@ -3,7 +3,8 @@
 // se_a grad as a matrix product. Each row that an atom uses is contracted with `dy` over the
 // channels, which leaves a slot four scalar quintics and no sum across lanes.
 
-#include "descriptor/launch_choice.hpp"
+#include <dptab/core/launch.hpp>
+
 #include "descriptor/team/se_a_runs.hpp"
 #include "descriptor/team/tile_product.hpp"
 
@@ -191,17 +192,17 @@ struct SeAGradContracted {
 };
 
 template <class Space, class Real>
-void launch_se_a_grad_contracted(const Space& space, const Problem& problem, int team_size,
+void launch_se_a_grad_contracted(const Space& space, const char* label, int team_size,
                                  const SeAArrays<Real>& in, const Real* dy,
                                  const SeADerivativeArrays<Real>& dy_d) {
   const auto run = [&](auto steps) {
     constexpr int Steps = decltype(steps)::value;
     ScratchLayout scratch;
     const RunContraction<Real, Steps> contraction(in, dy_d, team_size, scratch);
-    const SeAGradContracted<Real, Steps> kernel{contraction, dy,
-                                                atoms_ahead(problem.compute_units) / 2};
-    const Index teams = divide_up(in.atoms, team_size / problem.wave_size);
-    launch(space, problem.operation, {teams, team_size, scratch.bytes()}, kernel);
+    const SeAGradContracted<Real, Steps> kernel{
+        contraction, dy, atoms_ahead(SpaceTraits<Space>::compute_units(space)) / 2};
+    const Index teams = divide_up(in.atoms, team_size / SpaceTraits<Space>::wave_size);
+    launch(space, label, {teams, team_size, scratch.bytes()}, kernel);
   };
   in.table.width <= 112 ? run(Int<7>{}) : run(Int<8>{});
 }

@@ -160,26 +160,25 @@ SeAArrays<Real> on_functions(SeAArrays<Real> in, const Reduction<Real>& reductio
 }
 
 template <class Space, class Real>
-void launch_se_a_forward_reduced(const Space& space, const Problem& problem, int team_size,
+void launch_se_a_forward_reduced(const Space& space, const char* label, int team_size,
                                  const SeAArrays<Real>& in, const Reduction<Real>& reduction,
                                  Real* out) {
   using Sums = AtomSums<Real, 2, 1>;
   using Kernel = SeAForwardReduced<Real>;
-  const auto place = CoordinateLayout::of(problem.rank, Sums::pairs_per_atom);
+  const auto place = CoordinateLayout::of(reduction.functions.width, Sums::pairs_per_atom);
   ScratchLayout scratch;
   const Sums sums{on_functions(in, reduction),
                   scratch.add<Pack<Real, 2>>(Kernel::per_team * place.per_atom)};
   const Kernel kernel{sums, place, reduction.restoring, out, in.table.width};
-  launch(space, problem.operation,
-         {divide_up(in.atoms, Kernel::per_team), team_size, scratch.bytes()}, kernel);
+  launch(space, label, {divide_up(in.atoms, Kernel::per_team), team_size, scratch.bytes()}, kernel);
 }
 
 template <class Space, class Real>
-void launch_se_a_grad_reduced(const Space& space, const Problem& problem, int team_size,
+void launch_se_a_grad_reduced(const Space& space, const char* label, int team_size,
                               const SeAArrays<Real>& in, const Reduction<Real>& reduction,
                               const Real* dy, const SeADerivativeArrays<Real>& dy_d) {
-  const int waves = team_size / problem.wave_size;
-  const auto place = CoordinateLayout::of(problem.rank);
+  const int waves = team_size / SpaceTraits<Space>::wave_size;
+  const auto place = CoordinateLayout::of(reduction.functions.width);
   const auto run = [&](auto steps) {
     constexpr int Steps = decltype(steps)::value;
     using Kernel = SeAGradReduced<Real, Steps>;
@@ -190,10 +189,9 @@ void launch_se_a_grad_reduced(const Space& space, const Problem& problem, int te
     const Kernel kernel{contraction, reduction.projecting,
                         dy,          in.table.width,
                         place,       scratch.add<Pack<Real, 2>>(atoms * place.per_atom)};
-    launch(space, problem.operation, {divide_up(in.atoms, atoms), team_size, scratch.bytes()},
-           kernel);
+    launch(space, label, {divide_up(in.atoms, atoms), team_size, scratch.bytes()}, kernel);
   };
-  problem.rank <= 48 ? run(Int<3>{}) : run(Int<4>{});
+  reduction.functions.width <= 48 ? run(Int<3>{}) : run(Int<4>{});
 }
 
 }  // namespace dptab::detail

@@ -2,7 +2,7 @@
 
 #include <dptab/core/launch.hpp>
 
-#include "descriptor/launch_choice.hpp"
+#include "descriptor/team/problem.hpp"
 #include "descriptor/team/se_a_few_slots.hpp"
 #include "descriptor/team/se_a_reduced.hpp"
 
@@ -103,7 +103,7 @@ struct SeASum {
 };
 
 template <SeASumKind Kind, int Basis, int N, int Packs, class Space, class Real>
-void launch_se_a_sum_as(const Space& space, const Problem& problem, const LaunchParams& params,
+void launch_se_a_slices(const Space& space, const char* label, const LaunchParams& params,
                         const SeAArrays<Real>& in, const SeADerivativeArrays<const Real>& direction,
                         Real* out) {
   using Kernel = SeASum<Real, Kind, Basis, N, Packs>;
@@ -115,50 +115,59 @@ void launch_se_a_sum_as(const Space& space, const Problem& problem, const Launch
                       out,
                       lanes,
                       static_cast<int>(teams_per_slice),
-                      atoms_ahead(problem.compute_units),
+                      atoms_ahead(SpaceTraits<Space>::compute_units(space)),
                       add_locations<Real>(scratch, params.team_size, lanes),
                       scratch.add<Pack<Real, 4>>(Kernel::plain ? params.team_size : 0)};
-  const Index teams = teams_per_slice * divide_up(problem.packs, lanes * Packs);
-  launch(space, problem.operation, {teams, params.team_size, scratch.bytes()}, kernel);
+  const Index teams = teams_per_slice * divide_up(in.table.width / N, lanes * Packs);
+  launch(space, label, {teams, params.team_size, scratch.bytes()}, kernel);
+}
+
+/// Forward with a basis of 4 and no `two_embed`.
+template <int N, class Space, class Real>
+void launch_plain_se_a_forward(const Space& space, const char* label, const LaunchParams& params,
+                               const SeAArrays<Real>& in, const Reduction<Real>& reduction,
+                               Real* out) {
+  if (params.shape == Shape::contracted) {
+    return launch_se_a_forward_reduced(space, label, params.team_size, in, reduction, out);
+  }
+  if (params.shape == Shape::channels) {
+    return launch_se_a_forward_of_few_slots(space, label, params.team_size, in, out);
+  }
+  const SeADerivativeArrays<const Real> none;
+  if (params.items_per_thread == 1) {
+    return launch_se_a_slices<SeASumKind::plain, 4, N, 1>(space, label, params, in, none, out);
+  }
+  if constexpr (N > 1) {
+    constexpr int wave = SpaceTraits<Space>::wave_size;
+    const int packs = in.table.width / N;
+    if (params.lanes_per_item == wave && packs > wave && packs <= 2 * wave) {
+      return launch_se_a_forward_by_atoms<N>(space, label, params.team_size, in, out);
+    }
+  }
+  launch_se_a_slices<SeASumKind::plain, 4, N, 2>(space, label, params, in, none, out);
 }
 
 /// se_a forward or, with `Tangent`, grad_grad.
 template <bool Tangent, class Space, class Real>
 void launch_se_a_sum(const Space& space, const char* label, const SeAArrays<Real>& in,
-                     [[maybe_unused]] const Reduction<Real>& reduction,
+                     const Reduction<Real>& reduction,
                      const SeADerivativeArrays<const Real>& direction, Real* out,
                      const LaunchParams& wanted) {
   const auto run = [&](auto basis, auto n) {
     constexpr int Basis = decltype(basis)::value;
     constexpr int N = decltype(n)::value;
-    Problem problem = problem_of(space, label, in, N);
-    const bool is_plain = Basis == 4 && !Tangent && in.two_embed == nullptr;
-    if (is_plain && N > 1) problem.rank = reduction.functions.width;
-    const LaunchParams params = choose_se_a_sum(problem, wanted, is_plain);
-    if constexpr (Basis == 4 && !Tangent) {
-      if (params.shape == Shape::contracted) {
-        return launch_se_a_forward_reduced(space, problem, params.team_size, in, reduction, out);
-      }
-      if (is_plain && has_few_slots(problem, wanted) && aligned_to_16_bytes(in.em)) {
-        return launch_se_a_forward_of_few_slots(space, label, in, out);
-      }
-      if constexpr (N > 1) {
-        const int wave = problem.wave_size;
-        if (is_plain && params.lanes_per_item == wave && params.items_per_thread > 1 &&
-            problem.packs > wave && problem.packs <= 2 * wave) {
-          return launch_se_a_forward_by_atoms<N>(space, problem, params.team_size, in, out);
+    const Problem problem =
+        Tangent ? problem_of(Operation::se_a_grad_grad, in, N, 0)
+                : problem_of(Operation::se_a_forward, in, N, reduction.functions.width);
+    launch_as_chosen(space, label, problem, wanted, [&](const LaunchParams& params) {
+      if constexpr (Basis == 4 && !Tangent) {
+        if (in.two_embed == nullptr) {
+          return launch_plain_se_a_forward<N>(space, label, params, in, reduction, out);
         }
       }
-      constexpr SeASumKind plain = SeASumKind::plain;
-      if (is_plain && params.items_per_thread == 1) {
-        return launch_se_a_sum_as<plain, 4, N, 1>(space, problem, params, in, direction, out);
-      }
-      if (is_plain) {
-        return launch_se_a_sum_as<plain, 4, N, 2>(space, problem, params, in, direction, out);
-      }
-    }
-    constexpr SeASumKind kind = Tangent ? SeASumKind::grad_grad : SeASumKind::forward;
-    launch_se_a_sum_as<kind, Basis, N, 1>(space, problem, params, in, direction, out);
+      constexpr SeASumKind kind = Tangent ? SeASumKind::grad_grad : SeASumKind::forward;
+      launch_se_a_slices<kind, Basis, N, 1>(space, label, params, in, direction, out);
+    });
   };
   with_basis_and_pack_size(in, run, out, direction.two_embed);
 }

@@ -123,24 +123,31 @@ struct SeTGradContracted {
   }
 };
 
+template <class Space, class Real, int N>
+void launch_se_t_grad_contracted(const Space& space, const char* label,
+                                 const SeTGradient<Real, N>& gradient, int team_size) {
+  constexpr int busy_rows = 32;
+  const Lookups<Real>& in = gradient.in;
+  const int first_row = std::max(in.table.zero_row - busy_rows / 2, 0);
+  const int rows = std::min(busy_rows, in.table.grid.last_row + 1 - first_row);
+  ScratchLayout scratch;
+  const SeTGradContracted<Real, N> kernel{gradient, first_row, rows, scratch.add<Real>(6 * rows)};
+  launch(space, label, {in.atoms, team_size, scratch.bytes()}, kernel);
+}
+
 template <class Space, class Real>
 void launch_se_t_grad(const Space& space, const char* label, const Lookups<Real>& in,
                       const Real* dy, const SeTDerivativeArrays<Real>& dy_d,
                       const LaunchParams& wanted) {
   const auto run = [&](auto n) {
-    constexpr int N = decltype(n)::value;
-    const LaunchParams params = choose_se_t_grad(problem_of(space, label, in, N), wanted);
-    const SeTGradient<Real, N> gradient{{in}, dy, dy_d};
-    if (params.shape == Shape::tiled)
-      return launch_tiled_grad<Real>(space, label, gradient, params);
-
-    constexpr int busy_rows = 32;
-    const int first_row = std::max(in.table.zero_row - busy_rows / 2, 0);
-    const int rows = std::min(busy_rows, in.table.grid.last_row + 1 - first_row);
-    ScratchLayout scratch;
-    const auto slot = scratch.add<Real>(6 * rows);
-    const TeamGrid grid{in.atoms, params.team_size, scratch.bytes()};
-    launch(space, label, grid, SeTGradContracted<Real, N>{gradient, first_row, rows, slot});
+    const SeTGradient<Real, decltype(n)::value> gradient{{in}, dy, dy_d};
+    const Problem problem = problem_of(Operation::se_t_grad, in, n);
+    launch_as_chosen(space, label, problem, wanted, [&](const LaunchParams& params) {
+      if (params.shape == Shape::tiled) {
+        return launch_tiled_grad<Real>(space, label, gradient, params);
+      }
+      launch_se_t_grad_contracted(space, label, gradient, params.team_size);
+    });
   };
   with_pack_size<Real>(in.table.width, run, dy);
 }

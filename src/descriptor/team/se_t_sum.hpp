@@ -2,7 +2,7 @@
 
 #include <dptab/core/launch.hpp>
 
-#include "descriptor/launch_choice.hpp"
+#include "descriptor/team/problem.hpp"
 #include "descriptor/team/row_pack.hpp"
 
 namespace dptab::detail {
@@ -152,28 +152,39 @@ struct SeTSum {
   }
 };
 
+template <int N, bool Tangent, class Space, class Real>
+void launch_se_t_sum_as(const Space& space, const char* label, const Lookups<Real>& in,
+                        const SeTDerivativeArrays<const Real>& direction, Real* out,
+                        const LaunchParams& params) {
+  using Kernel = SeTSum<Real, N, Tangent>;
+  const int waves = params.team_size / SpaceTraits<Space>::wave_size;
+  const Index teams_per_slice = divide_up(in.atoms, waves);
+  // Reducing the powers over the wave pays only for many pairs.
+  const bool by_powers = in.per_atom >= 128 && in.table.grid.last_row > 0;
+  ScratchLayout scratch;
+  const Kernel kernel{in,
+                      direction,
+                      out,
+                      params.lanes_per_item,
+                      static_cast<int>(teams_per_slice),
+                      by_powers,
+                      std::max(in.table.zero_row - 1, 0),
+                      scratch.add<typename Kernel::Term>(by_powers ? 2 * params.team_size : 0)};
+  const Index teams = teams_per_slice * divide_up(in.table.width / N, params.lanes_per_item);
+  launch(space, label, {teams, params.team_size, scratch.bytes()}, kernel);
+}
+
 template <bool Tangent, class Space, class Real>
 void launch_se_t_sum(const Space& space, const char* label, const Lookups<Real>& in,
                      const SeTDerivativeArrays<const Real>& direction, Real* out,
                      const LaunchParams& wanted) {
   const auto run = [&](auto n) {
-    using Kernel = SeTSum<Real, decltype(n)::value, Tangent>;
-    const Problem problem = problem_of(space, label, in, n);
-    const LaunchParams params = choose_se_t_sum(problem, wanted);
-    const Index teams_per_slice = divide_up(in.atoms, params.team_size / problem.wave_size);
-    // Reducing the powers over the wave pays only for many pairs.
-    const bool by_powers = in.per_atom >= 128 && in.table.grid.last_row > 0;
-    ScratchLayout scratch;
-    const Kernel kernel{in,
-                        direction,
-                        out,
-                        params.lanes_per_item,
-                        static_cast<int>(teams_per_slice),
-                        by_powers,
-                        std::max(in.table.zero_row - 1, 0),
-                        scratch.add<typename Kernel::Term>(by_powers ? 2 * params.team_size : 0)};
-    const Index teams = teams_per_slice * divide_up(problem.packs, params.lanes_per_item);
-    launch(space, label, {teams, params.team_size, scratch.bytes()}, kernel);
+    constexpr int N = decltype(n)::value;
+    const Problem problem =
+        problem_of(Tangent ? Operation::se_t_grad_grad : Operation::se_t_forward, in, N);
+    launch_as_chosen(space, label, problem, wanted, [&](const LaunchParams& params) {
+      launch_se_t_sum_as<N, Tangent>(space, label, in, direction, out, params);
+    });
   };
   with_pack_size<Real>(in.table.width, run, out);
 }

@@ -2,7 +2,7 @@
 
 #include <dptab/core/launch.hpp>
 
-#include "descriptor/launch_choice.hpp"
+#include "descriptor/team/problem.hpp"
 #include "descriptor/team/row_pack.hpp"
 
 namespace dptab::detail {

@@ -24,6 +24,6 @@ endif()
 # Only to keep this test short: of the library, compile what the program calls.
 if(TARGET dptab)
   get_target_property(sources dptab SOURCES)
-  list(FILTER sources INCLUDE REGEX "(^|/)(core|table)/[^/]*$|(^|/)descriptor/(pointwise|launch_choice)[^/]*$")
+  list(FILTER sources INCLUDE REGEX "(^|/)(core|table|tuning)/[^/]*$|(^|/)descriptor/pointwise[^/]*$")
   set_target_properties(dptab PROPERTIES SOURCES "${sources}")
 endif()

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <random>
 
-namespace dptab::io::detail {
+namespace dptab::detail {
 
 /// A new file beside `path` that takes its place on request and is removed otherwise.
 class Replacement {
@@ -26,8 +26,7 @@ class Replacement {
     if (!target_.has_filename() || (exists && !S_ISREG(old.st_mode))) fail("not a regular file");
     if (exists) check(access(target_.c_str(), W_OK));
 
-    const std::string name =
-        dptab::detail::concat(".dptab-", getpid(), "-", std::random_device()());
+    const std::string name = concat(".dptab-", getpid(), "-", std::random_device()());
     temporary_ = (target_.parent_path() / (name + ".tmp")).string();
     const mode_t mode = exists ? (old.st_mode & 0777U) | S_IRUSR | S_IWUSR : 0666U;
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -80,4 +79,4 @@ class Replacement {
   bool in_place_ = false;
 };
 
-}  // namespace dptab::io::detail
+}  // namespace dptab::detail

@@ -9,13 +9,16 @@
 #include <string_view>
 #include <vector>
 
-namespace dptab::io::detail {
+namespace dptab::detail {
 
 /// A value in a document, which it keeps alive. A missing member reads as null.
 class Json {
  public:
   /// Also takes the bare NaN and Infinity that Python writes; they read as text.
   static Json parse(const std::string& file, std::string_view text, int max_depth);
+
+  /// `text` as a JSON string.
+  static std::string quoted(const std::string& text);
 
   bool is_null() const;
   bool is_list() const;
@@ -36,7 +39,7 @@ class Json {
 
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
-    throw Error(where() + dptab::detail::concat(parts...));
+    throw Error(where() + concat(parts...));
   }
 
  private:
@@ -67,4 +70,4 @@ class Fields {
   std::vector<std::string> unseen_;
 };
 
-}  // namespace dptab::io::detail
+}  // namespace dptab::detail

@@ -1,15 +1,13 @@
-#include "io/json.hpp"
+#include "core/json.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "io/text.hpp"
+#include "core/printable.hpp"
 
-namespace dptab::io::detail {
+namespace dptab::detail {
 namespace {
-
-using dptab::detail::concat;
 
 /// Bounds the nesting before the parser builds anything, and quotes Python's special numbers.
 std::string standard_form(const std::string& file, std::string_view text, int max_depth) {
@@ -63,6 +61,10 @@ Json Json::parse(const std::string& file, std::string_view text, int max_depth) 
                 ": the JSON is damaged: " + printable(reason.substr(reason.find(' ') + 1), 200));
   }
   return {document, &document->root, ""};
+}
+
+std::string Json::quoted(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string Json::where() const {
@@ -162,4 +164,4 @@ void Fields::refuse_others() const {
   }
 }
 
-}  // namespace dptab::io::detail
+}  // namespace dptab::detail

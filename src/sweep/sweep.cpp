@@ -1,0 +1,243 @@
+#include "sweep/sweep.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "sweep/candidates.hpp"
+#include "tuning/default_launch.hpp"
+#include "tuning/operations.hpp"
+#include "tuning/sources.hpp"
+#include "tuning/trial.hpp"
+
+namespace dptab::sweep {
+namespace {
+
+using detail::Problem;
+using detail::Rule;
+
+/// A timing lasts at least this long, so that its own few microseconds count little.
+constexpr double first_look_seconds = 100e-6;
+constexpr double round_seconds = 400e-6;
+constexpr int most_calls = 128;
+constexpr int rounds = 5;
+constexpr std::size_t most_finalists = 6;
+constexpr double finalist_margin = 1.12;
+/// Less is noise, and no reason for another rule.
+constexpr double worthwhile_gain = 1.01;
+
+Rule rule_for(const Problem& problem, const LaunchParams& params) {
+  return {problem.kind, problem.width, problem.neighbours, 0, params};
+}
+
+bool same_line(const Problem& a, const Problem& b) {
+  const Rule first = rule_for(a, {});
+  const Rule second = rule_for(b, {});
+  return first.line() == second.line();
+}
+
+/// The contest of one problem's candidates.
+class Contest {
+ public:
+  Contest(Workload& workload, detail::Trial& trial, const detail::Tuning& tuning,
+          const Problem& problem, std::vector<std::unique_ptr<Stopwatch>>& stopwatches)
+      : workload_(workload), trial_(trial), tuning_(tuning), stopwatches_(stopwatches) {
+    point_.problem = problem;
+  }
+
+  Point run(const std::optional<LaunchParams>& earlier_choice) {
+    const Problem& problem = point_.problem;
+    const detail::Device& device = tuning_.device();
+    // Candidates enter first, so that a rule takes their form, which suits nearby widths too.
+    const LaunchParams by_default = detail::completed({}, problem, device);
+    estimate(by_default);
+    for (const LaunchParams& params : candidates(problem, device)) enter(params);
+    const std::optional<std::size_t> first = enter(by_default);
+    if (!first) fail("the default", by_default);
+    const LaunchParams by_rules = detail::choice_by_rules(tuning_, problem).params;
+    const std::size_t second = enter(by_rules).value_or(*first);
+    if (fault_of(by_rules) != nullptr) fail("the choice in force", by_rules);
+    std::optional<std::size_t> third;
+    if (earlier_choice) third = enter(*earlier_choice);
+
+    refine({*first, second, third.value_or(*first)});
+    const std::vector<Timing>& timings = point_.timings;
+    point_.best = point_.by_default = timings[*first];
+    point_.in_force = timings[second];
+    for (const Timing& timing : timings) {
+      if (timing.refined && timing.seconds < point_.best.seconds) point_.best = timing;
+    }
+    const bool stays = third && timings[*third].seconds <= worthwhile_gain * point_.best.seconds;
+    point_.chosen = stays ? timings[*third] : point_.best;
+    return point_;
+  }
+
+ private:
+  std::function<void()> call_with(const LaunchParams& params) {
+    return [this, params] {
+      trial_.force(point_.problem, params);
+      workload_.run();
+    };
+  }
+
+  int calls_for(double seconds) const {
+    return static_cast<int>(std::clamp(std::ceil(seconds / rough_seconds_), 1.0, 1.0 * most_calls));
+  }
+
+  /// The first call also loads the kernel.
+  void estimate(const LaunchParams& params) {
+    Stopwatch& stopwatch = *stopwatches_[0];
+    stopwatch.load(call_with(params), 1);
+    stopwatch.seconds();
+    rough_seconds_ = stopwatch.seconds();
+    if (rough_seconds_ > first_look_seconds) return;
+    stopwatch.load(call_with(params), 16);
+    rough_seconds_ = stopwatch.seconds();
+  }
+
+  /// On rows, the accesses per thread only lead to the other two.
+  bool same_launch(const LaunchParams& a, const LaunchParams& b) const {
+    LaunchParams first = detail::completed(a, point_.problem, tuning_.device());
+    const LaunchParams second = detail::completed(b, point_.problem, tuning_.device());
+    if (detail::info_of(point_.problem.kind.operation).family == detail::Family::rows) {
+      first.items_per_thread = second.items_per_thread;
+    }
+    return first == second;
+  }
+
+  const std::string* fault_of(const LaunchParams& params) const {
+    for (const auto& [wrong, fault] : point_.faults) {
+      if (same_launch(wrong, params)) return &fault;
+    }
+    return nullptr;
+  }
+
+  [[noreturn]] void fail(const char* who, const LaunchParams& params) const {
+    const std::string* fault = fault_of(params);
+    throw Error(detail::concat(detail::describe(point_.problem.kind), ": ", who, ", ",
+                               describe(params), ", fails at width ", point_.problem.width,
+                               " and size ", point_.problem.items, ": ",
+                               fault != nullptr ? *fault : "it cannot be launched"));
+  }
+
+  /// The place of its timing; nothing if it cannot be launched or its results are wrong.
+  std::optional<std::size_t> enter(const LaunchParams& params) {
+    std::vector<Timing>& timings = point_.timings;
+    for (std::size_t i = 0; i < timings.size(); ++i) {
+      if (same_launch(timings[i].params, params)) return i;
+    }
+    if (fault_of(params) != nullptr) return std::nullopt;
+    trial_.force(point_.problem, params);
+    try {
+      if (std::string fault = workload_.check(); !fault.empty()) {
+        point_.faults.emplace_back(params, std::move(fault));
+        return std::nullopt;
+      }
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+    Stopwatch& stopwatch = *stopwatches_[0];
+    stopwatch.load(call_with(params), calls_for(first_look_seconds));
+    timings.push_back({params, stopwatch.seconds(), false});
+    return timings.size() - 1;
+  }
+
+  /// Times `finalists` and the fastest others in turns, so that a drifting clock favours none.
+  void refine(std::vector<std::size_t> finalists) {
+    std::vector<Timing>& timings = point_.timings;
+    std::vector<std::size_t> order(timings.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+      return timings[a].seconds < timings[b].seconds;
+    });
+    order.resize(std::min(order.size(), most_finalists));
+    for (const std::size_t i : order) {
+      if (timings[i].seconds <= finalist_margin * timings[order[0]].seconds) finalists.push_back(i);
+    }
+    std::sort(finalists.begin(), finalists.end());
+    finalists.erase(std::unique(finalists.begin(), finalists.end()), finalists.end());
+
+    for (std::size_t i = 0; i < finalists.size(); ++i) {
+      stopwatches_[i]->load(call_with(timings[finalists[i]].params), calls_for(round_seconds));
+    }
+    std::vector<std::vector<double>> times(finalists.size());
+    for (int round = 0; round < rounds; ++round) {
+      for (std::size_t i = 0; i < times.size(); ++i) times[i].push_back(stopwatches_[i]->seconds());
+    }
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      std::sort(times[i].begin(), times[i].end());
+      timings[finalists[i]].seconds = times[i][rounds / 2];
+      timings[finalists[i]].refined = true;
+    }
+  }
+
+  Workload& workload_;
+  detail::Trial& trial_;
+  const detail::Tuning& tuning_;
+  std::vector<std::unique_ptr<Stopwatch>>& stopwatches_;
+  Point point_;
+  double rough_seconds_ = 1;
+};
+
+/// A table may turn out not to reduce, and the evaluator knows its variant only when it runs.
+bool belongs_to(const Problem& problem, const Line& line) {
+  return problem.kind.operation == line.kind.operation &&
+         (line.potential || problem.kind.variant == line.kind.variant);
+}
+
+}  // namespace
+
+Sweep::Sweep(Bench& bench) : bench_(bench) {
+  // Besides the fastest: the default, the choice in force and that of the size before.
+  while (stopwatches_.size() < most_finalists + 3) stopwatches_.push_back(bench.stopwatch());
+}
+
+std::vector<Point> Sweep::measure(const Line& line,
+                                  const std::function<void(const Point&)>& report) {
+  const std::unique_ptr<Workload> workload = bench_.workload(line);
+  std::vector<Point> points;
+  for (const Index items : line.items) {
+    workload->resize(items);
+    detail::Trial trial;
+    workload->run();
+    for (const Problem& problem : std::vector<Problem>(trial.problems())) {
+      if (!belongs_to(problem, line)) continue;
+      std::optional<LaunchParams> earlier_choice;
+      for (const Point& point : points) {
+        if (same_line(point.problem, problem)) earlier_choice = point.chosen.params;
+      }
+      Contest contest(*workload, trial, bench_.tuning(), problem, stopwatches_);
+      report(points.emplace_back(contest.run(earlier_choice)));
+    }
+  }
+  return points;
+}
+
+std::vector<Rule> rules_from(const std::vector<Point>& points) {
+  std::vector<Rule> measured;
+  for (const Point& point : points) {
+    measured.push_back(rule_for(point.problem, point.chosen.params));
+    measured.back().max_size = detail::size_of(point.problem);
+  }
+  detail::sort_rules(measured);
+  std::vector<Rule> rules;
+  for (auto rule = measured.begin(); rule != measured.end(); ++rule) {
+    const auto next = rule + 1;
+    const bool last = next == measured.end() || next->line() != rule->line();
+    if (!last && (next->params == rule->params || next->max_size == rule->max_size)) continue;
+    rules.push_back(*rule);
+    rules.back().max_size =
+        last ? 0
+             : static_cast<Index>(std::sqrt(static_cast<double>(rule->max_size) *
+                                            static_cast<double>(next->max_size)));
+  }
+  return rules;
+}
+
+std::string describe(const LaunchParams& params) {
+  return detail::concat(detail::rule_name(params.shape), ':', params.team_size, ':',
+                        params.lanes_per_item, ':', params.items_per_thread);
+}
+
+}  // namespace dptab::sweep

@@ -1,0 +1,151 @@
+#include "tuning/sources.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <list>
+#include <mutex>
+#include <set>
+
+#include "tuning/operations.hpp"
+#include "tuning/rule_file.hpp"
+
+namespace dptab::detail {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value == nullptr ? "" : value;
+}
+
+RuleSource from_file(const char* role, const std::string& path, bool must_exist) {
+  RuleSource source{role, path, {}, "", false};
+  try {
+    std::optional<RuleBook> book = read_rule_file(path);
+    if (book) return {role, path, std::move(*book), "", false};
+    source.absence = "no such file";
+    source.faulty = must_exist;
+  } catch (const Error& error) {
+    source.absence = std::string(error.what()).substr(path.size() + 2);
+    source.faulty = true;
+  }
+  return source;
+}
+
+/// The call for which a rule was written.
+Problem problem_of(const Rule& rule) {
+  Problem problem{rule.kind, 1, rule.width, std::max(rule.neighbours, 1)};
+  // The values per thread of a scan are known only at the call.
+  problem.pack = rule.params.items_per_thread;
+  return problem;
+}
+
+/// Clears the parameters that `device` cannot launch, and returns what to tell the user.
+std::string disarm(std::vector<Rule>& rules, const Device& device) {
+  std::string first;
+  int count = 0;
+  for (Rule& rule : rules) {
+    const std::string objection = objection_to(rule.params, problem_of(rule), device);
+    if (objection.empty()) continue;
+    if (count++ == 0)
+      first = concat(describe(rule.kind), " at width ", rule.width, ": ", objection);
+    rule.params = {};
+  }
+  if (count == 0) return {};
+  return concat("the default stands in for ", count, count == 1 ? " rule" : " rules",
+                " that this device cannot launch (", first, ")");
+}
+
+std::string verdict_on(const DeviceRules& entry, const Device& device, bool by_name) {
+  const std::size_t count = entry.rules.size();
+  const std::string rules = concat(count, count == 1 ? " rule" : " rules");
+  if (by_name) return rules + ", matched by name";
+  return concat(rules, entry.name.empty() ? "" : " of " + entry.name,
+                ", matched by architecture and compute units, since ",
+                device.name.empty() ? "this device has no name" : "no rules name this device");
+}
+
+}  // namespace
+
+std::string cache_path() {
+  // The XDG specification has relative paths ignored.
+  std::string folder = variable("XDG_CACHE_HOME");
+  if (folder.empty() || folder.front() != '/') {
+    if (variable("HOME").empty()) return {};
+    folder = variable("HOME") + "/.cache";
+  }
+  return folder + "/dptab/tuning.json";
+}
+
+std::vector<RuleSource> read_rule_sources() {
+  const char* role = "DPTAB_TUNING";
+  const std::string named_file = variable(role);
+  if (named_file == "none") return {{role, "", {}, "is none, so only the default applies", false}};
+  const std::string cache = cache_path();
+  return {named_file.empty() ? RuleSource{role, "", {}, "not set", false}
+                             : from_file(role, named_file, true),
+          cache.empty() ? RuleSource{"cache", "", {}, "HOME is not set", false}
+                        : from_file("cache", cache, false),
+          {"shipped", "", shipped_rules(), "", false}};
+}
+
+Tuning::Tuning(Device device, const std::vector<RuleSource>& sources, const Warn& warn)
+    : device_(std::move(device)) {
+  // A device that any source knows must not take the rules of a sibling from another.
+  const bool known = std::any_of(sources.begin(), sources.end(), [&](const RuleSource& source) {
+    return find_by_name(source.book, device_) != nullptr;
+  });
+  for (const RuleSource& source : sources) {
+    Layer& layer = layers_.emplace_back(Layer{source.role, source.path, source.absence, {}});
+    if (source.faulty) warn_of_unused(source, warn);
+    if (!source.absence.empty()) continue;
+    const DeviceRules* entry = find_by_name(source.book, device_);
+    const bool by_name = entry != nullptr;
+    if (!by_name) entry = find_by_hardware(source.book, device_);
+    if (entry == nullptr || (!by_name && known && !entry->name.empty())) {
+      layer.verdict = "no rules for this device";
+      continue;
+    }
+    layer.rules = entry->rules;
+    layer.verdict = verdict_on(*entry, device_, by_name);
+    if (const std::string fault = disarm(layer.rules, device_); !fault.empty()) {
+      layer.verdict += "; " + fault;
+      warn(source.path, fault);
+    }
+  }
+}
+
+Tuning::Found Tuning::find(const Problem& problem) const {
+  for (const Layer& layer : layers_) {
+    if (const Rule* rule = find_rule(layer.rules, problem)) return {&layer, rule};
+  }
+  return {};
+}
+
+void warn_of_unused(const RuleSource& faulty, const Tuning::Warn& warn) {
+  warn(faulty.path, faulty.absence + "; going on without this file");
+}
+
+void warn_once(const std::string& path, const std::string& cause) {
+  static std::mutex mutex;
+  static std::set<std::string> paths;
+  const std::lock_guard lock(mutex);
+  if (paths.insert(path).second) std::cerr << "dptab: warning: " + path + ": " + cause + "\n";
+}
+
+const Tuning& tuning_for(const Device& device) {
+  static std::mutex mutex;
+  // Never destroyed, since threads keep pointers into it and may launch while the program ends.
+  static auto* const known = new std::list<Tuning>;
+  const std::lock_guard lock(mutex);
+  for (const Tuning& tuning : *known) {
+    const Device& other = tuning.device();
+    if (other.name == device.name && other.architecture == device.architecture &&
+        other.compute_units == device.compute_units) {
+      return tuning;
+    }
+  }
+  return known->emplace_back(device, read_rule_sources(), warn_once);
+}
+
+}  // namespace dptab::detail

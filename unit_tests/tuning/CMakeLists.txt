@@ -1,0 +1,13 @@
+set(sources rules_test.cpp sweep_test.cpp)
+set(libraries dptab_sweep dptab::io)
+if(TARGET dptab_checked_kernels)
+  set(bench ${PROJECT_SOURCE_DIR}/src/sweep/bench.cpp)
+  set_source_files_properties(${bench} PROPERTIES COMPILE_DEFINITIONS DPTAB_INSTANTIATE_FOR_CHECKER)
+  list(APPEND sources launches_test.cpp ${bench})
+  list(APPEND libraries dptab_checked_kernels)
+elseif(DPTAB_KOKKOS_BACKENDS MATCHES "CUDA|HIP")
+  list(APPEND sources launches_test.cpp)
+endif()
+dptab_add_test(tuning_tests SOURCES ${sources} LIBRARIES ${libraries})
+target_compile_definitions(tuning_tests PRIVATE
+  DPTAB_SHIPPED_RULES_DIR="${PROJECT_SOURCE_DIR}/src/tuning/shipped")

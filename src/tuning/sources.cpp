@@ -80,13 +80,21 @@ std::string cache_path() {
 std::vector<RuleSource> read_rule_sources() {
   const char* role = "DPTAB_TUNING";
   const std::string named_file = variable(role);
-  if (named_file == "none") return {{role, "", {}, "is none, so only the default applies", false}};
+  std::vector<RuleSource> sources;
+  const auto add_absent = [&](const char* absent_role, const char* why) {
+    sources.push_back({absent_role, "", {}, why, false});
+  };
+  if (named_file == "none") {
+    add_absent(role, "is none, so only the default applies");
+    return sources;
+  }
+  named_file.empty() ? add_absent(role, "not set")
+                     : sources.push_back(from_file(role, named_file, true));
   const std::string cache = cache_path();
-  return {named_file.empty() ? RuleSource{role, "", {}, "not set", false}
-                             : from_file(role, named_file, true),
-          cache.empty() ? RuleSource{"cache", "", {}, "HOME is not set", false}
-                        : from_file("cache", cache, false),
-          {"shipped", "", shipped_rules(), "", false}};
+  cache.empty() ? add_absent("cache", "HOME is not set")
+                : sources.push_back(from_file("cache", cache, false));
+  sources.push_back({"shipped", "", shipped_rules(), "", false});
+  return sources;
 }
 
 Tuning::Tuning(Device device, const std::vector<RuleSource>& sources, const Warn& warn)

@@ -19,7 +19,7 @@ function(build_and_run folder program)
 endfunction()
 
 # The kernels must need Kokkos and nothing else.
-set(only_kokkos HDF5 Boost CLI11 GTest)
+set(only_kokkos HDF5 Boost CLI11 GTest nlohmann_json)
 list(TRANSFORM only_kokkos REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 
 file(REMOVE_RECURSE ${WORK_DIR})

@@ -11,7 +11,7 @@ namespace {
 bool wanted_by_environment() {
   const char* value = std::getenv("DPTAB_DEPENDENT_LAUNCH");  // NOLINT(concurrency-mt-unsafe)
   const std::string_view text = value != nullptr ? value : "";
-  if (!text.empty() && text != "0" && text != "1" && text != "2") {
+  if (!text.empty() && text != "0" && text != "1") {
     std::fprintf(stderr, "dptab: warning: DPTAB_DEPENDENT_LAUNCH must be 0 or 1; ignoring '%s'\n",
                  value);
   }

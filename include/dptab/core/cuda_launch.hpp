@@ -36,11 +36,7 @@ inline void start_kernel(const Kokkos::Cuda& space, const char* label, const Tea
   config.stream = space.cuda_stream();
   config.attrs = &overlap;
   config.numAttrs = dependent_launch_enabled() ? 1 : 0;
-  static bool releases = [] {
-    const char* value = std::getenv("DPTAB_DEPENDENT_LAUNCH");
-    return value == nullptr || value[0] != '2';
-  }();
-  void* arguments[] = {const_cast<void*>(functor), &releases};
+  void* arguments[] = {const_cast<void*>(functor)};
   check_cuda(label, cudaLaunchKernelExC(&config, entry, arguments));
 }
 

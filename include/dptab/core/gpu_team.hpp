@@ -57,8 +57,8 @@ class GpuTeam {
  public:
   static constexpr int wave_size = gpu_wave_size;
 
-  DPTAB_DEVICE GpuTeam(int index, int count, unsigned rank, unsigned size, bool releases = true)
-      : index_(index), count_(count), rank_(rank), size_(size), releases_(releases) {}
+  DPTAB_DEVICE GpuTeam(int index, int count, unsigned rank, unsigned size)
+      : index_(index), count_(count), rank_(rank), size_(size) {}
 
   DPTAB_DEVICE std::int64_t index() const { return index_; }
   DPTAB_DEVICE std::int64_t count() const { return count_; }
@@ -178,7 +178,7 @@ class GpuTeam {
 
   DPTAB_DEVICE void release_next_kernel(CallSite = CallSite::here()) const {
 #if __CUDA_ARCH__ >= 900
-    if (releases_) asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.launch_dependents;");
 #endif
   }
 #else
@@ -300,7 +300,6 @@ class GpuTeam {
   int count_;
   unsigned rank_;
   unsigned size_;
-  [[maybe_unused]] bool releases_;
 };
 
 }  // namespace dptab::detail

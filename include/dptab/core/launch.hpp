@@ -62,10 +62,9 @@ void run_team_policy(const GpuSpace& space, const char* label, const TeamGrid& g
 #ifdef DPTAB_HAS_DEPENDENT_LAUNCH
 template <class Functor>
 __global__ __launch_bounds__(max_team_size_of<Functor>,
-                             min_teams_of<Functor>) void team_kernel(const Functor functor,
-                                                                     const bool releases) {
+                             min_teams_of<Functor>) void team_kernel(const Functor functor) {
   const GpuTeam team(static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x), threadIdx.x,
-                     blockDim.x, releases);
+                     blockDim.x);
   if constexpr (!has_prologue_of<Functor>) {
     // In this order, so that the next kernel can overlap with this one only. It starts once every
     // team has come here, and so cannot take the place of a team for which others spin.
@@ -90,7 +89,7 @@ struct SpaceTraits<detail::GpuSpace> {
   static void run(const detail::GpuSpace& space, const char* label, const TeamGrid& grid,
                   const Functor& functor) {
 #ifdef DPTAB_HAS_DEPENDENT_LAUNCH
-    void (*const entry)(Functor, bool) = detail::team_kernel<Functor>;
+    void (*const entry)(Functor) = detail::team_kernel<Functor>;
     detail::start_kernel(space, label, grid, reinterpret_cast<const void*>(entry), &functor);
 #else
     detail::run_team_policy(space, label, grid, functor);

@@ -4,11 +4,13 @@
 #include <chrono>
 #include <cstring>
 #include <dptab/core/error.hpp>
+#include <dptab/tuning/detail/launch_as_chosen.hpp>
 #include <fstream>
 #include <iostream>
 #include <regex>
 
 #include "spaces.hpp"
+#include "tuning/sources.hpp"
 
 namespace dptab::benchmark {
 namespace {
@@ -33,6 +35,14 @@ std::string suffix_of(const LaunchParams& params) {
 
 Frame::Frame(Settings settings) : settings_(std::move(settings)), device_(device_name(settings_)) {
   std::replace(device_.begin(), device_.end(), ',', ' ');
+#ifdef DPTAB_HAS_GPU
+  if (settings_.on_gpu) {
+    for (const auto& layer : detail::tuning_of(detail::GpuSpace()).layers()) {
+      if (layer.rules.empty()) continue;
+      std::cerr << "dptab_benchmark: " << layer.role << ": " << layer.verdict << '\n';
+    }
+  }
+#endif
   std::cout.precision(4);
   std::cout << "name,where,ours_ms,peer_ms,floor_ms,device\n";
 }

@@ -41,7 +41,7 @@ std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& 
       ->capture_default_str();
   app.add_option("--launch", launches,
                  "Also time these launches, each SHAPE:TEAM:LANES:ITEMS; 0 is the default, and "
-                 "shapes are 1 waves, 2 tiled, 3 contracted")
+                 "shapes are 1 waves, 2 tiled, 3 contracted, 4 channels")
       ->delimiter(':');
   try {
     app.parse(argc, argv);

@@ -197,6 +197,7 @@ struct TuneOptions {
         ->check(CLI::Range(1, 1 << 20))
         ->excludes(model);
     add_list("--size", selection.items, "Atoms, rows or a scan's values, in place of the grid's")
+        ->check(CLI::TypeValidator<Index>())
         ->check(CLI::Range(Index{1}, Index{1} << 31));
     CLI::Option* output = command
                               .add_option("-o,--output", chosen.output,

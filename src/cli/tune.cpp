@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <dptab/io/model.hpp>
+#include <fstream>
 #include <iomanip>
 
 #include "cli/commands.hpp"
@@ -19,6 +20,9 @@ namespace {
 
 using detail::concat;
 using sweep::Point;
+
+constexpr const char* csv_header =
+    "operation,variant,scalar,aligned,width,neighbours,size,launch,us,refined,default,in_force";
 
 std::string fixed(double value, int digits) {
   std::ostringstream text;
@@ -75,8 +79,7 @@ void print_summary(const char* who, const std::vector<Point>& points, sweep::Tim
 }
 
 void write_csv(const std::string& path, const std::vector<Point>& points) {
-  std::string text =
-      "operation,variant,scalar,aligned,width,neighbours,size,launch,us,refined,default,in_force\n";
+  std::string text = concat(csv_header, '\n');
   for (const Point& point : points) {
     const detail::Problem& problem = point.problem;
     const std::string call = concat(
@@ -94,32 +97,35 @@ void write_csv(const std::string& path, const std::vector<Point>& points) {
   file.put_in_place();
 }
 
-/// Finds every fault of the files before the sweep, and returns where the rules go, or nothing.
-std::string checked_destination(const TuneSettings& settings) {
-  std::string path;
-  std::vector<std::string> taken;
-  if (!settings.model.empty()) taken.push_back(settings.model);
-  if (!settings.dry_run) {
-    path = settings.output.empty() ? detail::cache_path() : settings.output;
-    if (path.empty()) throw Error("HOME is not set, so the rules need --output");
-    refuse_to_overwrite(path, taken);
-    try {
-      detail::read_rule_file(path);
-    } catch (const Error& error) {
-      throw Error(concat(error.what(), "; move the file away, or give another --output"));
-    }
+/// Only an earlier sweep's times may be replaced: `--csv` is easily taken for a flag.
+void check_csv_file(const std::string& path, const std::string& rules) {
+  const auto full = [](const std::string& name) {
+    std::error_code error;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, error), error);
+  };
+  const detail::Replacement trial(path);
+  std::string first_line;
+  if (std::getline(std::ifstream(path), first_line) && first_line != csv_header) {
+    throw Error(path + ": holds something else and will not be overwritten; choose another --csv");
   }
-  if (!settings.csv.empty()) {
-    // The rules' file counts even in a dry run, and even if it does not exist yet.
-    const auto full = [](const std::string& name) {
-      std::error_code error;
-      return std::filesystem::weakly_canonical(std::filesystem::absolute(name, error), error);
-    };
-    if (full(settings.csv) == full(path.empty() ? detail::cache_path() : path)) {
-      throw Error(settings.csv + ": is the file of the rules; choose another --csv");
-    }
-    refuse_to_overwrite(settings.csv, taken);
-    const detail::Replacement trial(settings.csv);
+  if (full(path) == full(rules) || full(path) == full(detail::cache_path())) {
+    throw Error(path + ": is for the rules; choose another --csv");
+  }
+}
+
+/// Finds the faults of the files before the sweep, and returns where the rules go, or nothing.
+std::string checked_destination(const TuneSettings& settings) {
+  if (!settings.csv.empty()) check_csv_file(settings.csv, settings.output);
+  if (settings.dry_run) return {};
+  std::string path = settings.output.empty() ? detail::cache_path() : settings.output;
+  if (path.empty()) throw Error("HOME is not set, so the rules need --output");
+  refuse_to_overwrite(path, {settings.model});
+  try {
+    detail::read_rule_file(path);
+  } catch (const Error& error) {
+    std::error_code unknown;
+    if (!std::filesystem::is_regular_file(path, unknown)) throw;
+    throw Error(concat(error.what(), "; move the file away, or give another --output"));
   }
   return path;
 }

@@ -105,7 +105,9 @@ class Candidates {
 
 std::vector<LaunchParams> candidates(const detail::Problem& problem, const detail::Device& device) {
   Candidates found(problem, device.wave_size);
-  for (const Shape shape : detail::offered_shapes(problem)) found.add_shape(shape);
+  for (const Shape shape : detail::all_shapes) {
+    if (offers(problem, shape)) found.add_shape(shape);
+  }
   const Family family = detail::info_of(problem.kind.operation).family;
   if (family == Family::rows) found.add_rows();
   if (family == Family::scan) found.add_scans();

@@ -56,12 +56,6 @@ std::vector<Axes> all_axes() {
   return all;
 }
 
-std::vector<Scalar> scalars_of(Family family) {
-  if (family == Family::scan) return {Scalar::f64, Scalar::f32, Scalar::i32, Scalar::i64};
-  if (family == Family::rows) return {Scalar::f64, Scalar::f32, Scalar::f16, Scalar::bf16};
-  return {Scalar::f64, Scalar::f32};
-}
-
 /// Up to where a device is full, or the arrays would take more than about 2 GB.
 std::vector<Index> usual_items(const Line& line, bool full) {
   const Family family = detail::info_of(line.kind.operation).family;
@@ -116,8 +110,9 @@ void add_line(std::vector<Line>& lines, Line line, const Selection& selection) {
   if (!allows(selection.operations, line.kind.operation)) return;
   line.items =
       selection.items.empty() ? usual_items(line, selection.full) : ascending(selection.items);
-  for (const Scalar scalar : scalars_of(detail::info_of(line.kind.operation).family)) {
-    line.kind.scalar = scalar;
+  for (const std::string& name : detail::names_of<Scalar>()) {
+    const Scalar scalar = line.kind.scalar = *detail::named<Scalar>(name);
+    if (!exists(line.kind)) continue;
     const auto same = [&](const Line& other) {
       return other.kind == line.kind && other.width == line.width &&
              other.neighbours == line.neighbours;

@@ -56,7 +56,9 @@ class Builder {
     double scale = 0;
     for (const double value : values) scale = std::max(scale, std::abs(value));
     const Index per_item = static_cast<Index>(values.size()) / items;
-    sample[name] = {element, std::move(values), per_item, relative * scale};
+    // A wide softmax ends among the subnormals.
+    const double finest = element == Element::f16 ? 0x1p-24 : 0;
+    sample[name] = {element, std::move(values), per_item, std::max(relative * scale, finest)};
   }
 
   void result(const char* name, Values values, double least = 0) {

@@ -54,10 +54,9 @@ class Contest {
     estimate(by_default);
     for (const LaunchParams& params : candidates(problem, device)) enter(params);
     const std::optional<std::size_t> first = enter(by_default);
-    if (!first) fail("the default", by_default);
+    if (!first) fail(by_default);
     const LaunchParams by_rules = detail::choice_by_rules(tuning_, problem).params;
     const std::size_t second = enter(by_rules).value_or(*first);
-    if (fault_of(by_rules) != nullptr) fail("the choice in force", by_rules);
     std::optional<std::size_t> third;
     if (earlier_choice) third = enter(*earlier_choice);
 
@@ -113,9 +112,9 @@ class Contest {
     return nullptr;
   }
 
-  [[noreturn]] void fail(const char* who, const LaunchParams& params) const {
+  [[noreturn]] void fail(const LaunchParams& params) const {
     const std::string* fault = fault_of(params);
-    throw Error(detail::concat(detail::describe(point_.problem.kind), ": ", who, ", ",
+    throw Error(detail::concat(detail::describe(point_.problem.kind), ": the default, ",
                                describe(params), ", fails at width ", point_.problem.width,
                                " and size ", point_.problem.items, ": ",
                                fault != nullptr ? *fault : "it cannot be launched"));
@@ -134,7 +133,7 @@ class Contest {
         point_.faults.emplace_back(params, std::move(fault));
         return std::nullopt;
       }
-    } catch (const Error&) {
+    } catch (const detail::LaunchRefused&) {
       return std::nullopt;
     }
     Stopwatch& stopwatch = *stopwatches_[0];

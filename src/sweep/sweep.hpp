@@ -29,7 +29,7 @@ class Sweep {
   explicit Sweep(Bench& bench);
 
   /// Calls `report(point)` for each problem that the line's calls pose. Throws `Error` if the
-  /// default or the choice in force gives wrong results.
+  /// default gives wrong results.
   std::vector<Point> measure(const Line& line, const std::function<void(const Point&)>& report);
 
  private:

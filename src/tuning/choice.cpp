@@ -16,26 +16,31 @@ thread_local Trial* current_trial = nullptr;
 class RecentChoices {
  public:
   Choice& operator()(const Tuning& tuning, const Problem& problem) {
-    Ring& ring = rings_[static_cast<std::size_t>(problem.kind.operation)];
-    for (Entry& entry : ring.entries) {
+    std::uint64_t hash = static_cast<std::uint64_t>(problem.kind.operation);
+    for (const Index value : {problem.items, Index{problem.width}, Index{problem.neighbours}}) {
+      hash = (hash + static_cast<std::uint64_t>(value)) * 0x9e3779b97f4a7c15U;
+    }
+    Set& set = sets_[hash >> (64 - set_bits)];
+    for (Entry& entry : set.entries) {
       if (entry.tuning == &tuning && entry.problem == problem) return entry.choice;
     }
-    Entry& oldest = ring.entries[ring.next++ % ring.entries.size()];
+    Entry& oldest = set.entries[set.next++ % set.entries.size()];
     oldest = {&tuning, problem, choice_by_rules(tuning, problem)};
     return oldest.choice;
   }
 
  private:
+  static constexpr int set_bits = 6;
   struct Entry {
     const Tuning* tuning = nullptr;
     Problem problem;
     Choice choice;
   };
-  struct Ring {
-    std::array<Entry, 8> entries;
+  struct Set {
+    std::array<Entry, 4> entries;
     unsigned next = 0;
   };
-  std::array<Ring, operations.size()> rings_;
+  std::array<Set, 1 << set_bits> sets_;
 };
 
 thread_local RecentChoices recent_choices;
@@ -80,7 +85,7 @@ Choice choose_launch(const Tuning& tuning, const char* label, const Problem& pro
   // The fields of a rule were measured together, so none of them joins the caller's.
   const LaunchParams& given = forced != nullptr ? *forced : wanted;
   const std::string objection = objection_to(given, problem, tuning.device());
-  if (!objection.empty()) fail(label, objection);
+  if (!objection.empty()) refuse_launch(label, objection);
   return {completed(given, problem, tuning.device()), false};
 }
 

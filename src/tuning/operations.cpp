@@ -11,32 +11,28 @@ namespace {
 /// A wave holds an atom's slots, and reads up to two beyond the last.
 constexpr int most_slots_of_channels_shape = 16;
 
-std::vector<Shape> se_a_forward_shapes(const Problem& problem) {
-  std::vector<Shape> shapes{Shape::waves};
+bool offers_channels(const Problem& problem) {
   const Variant variant = problem.kind.variant;
-  if (variant == Variant::reduced) shapes.push_back(Shape::contracted);
   // That kernel counts its waves in 32 bits.
-  if ((variant == Variant::plain || variant == Variant::reduced) && problem.neighbours >= 1 &&
-      problem.neighbours <= most_slots_of_channels_shape &&
-      problem.items < (Index{1} << 30) / std::max(problem.width, 1)) {
-    shapes.push_back(Shape::channels);
-  }
-  return shapes;
+  return (variant == Variant::plain || variant == Variant::reduced) && problem.neighbours >= 1 &&
+         problem.neighbours <= most_slots_of_channels_shape &&
+         problem.items < (Index{1} << 30) / std::max(problem.width, 1);
 }
 
-bool can_contract_se_a_grad(const Problem& problem) {
-  if (problem.kind.variant == Variant::reduced) return true;
-  return problem.kind.variant == Variant::plain && problem.kind.aligned &&
+bool offers_contracted(const Problem& problem) {
+  const CallKind& kind = problem.kind;
+  if (kind.operation == Operation::se_t_grad || kind.variant == Variant::reduced) return true;
+  return kind.operation == Operation::se_a_grad && kind.variant == Variant::plain && kind.aligned &&
          problem.width <= PackedTable<double>::readable_channels;
 }
 
 std::string objection_to_shape(Shape shape, const Problem& problem) {
-  if (shape == Shape::automatic) return {};
-  const std::vector<Shape> offered = offered_shapes(problem);
-  if (offered.empty()) return "shape applies to descriptors only";
-  if (std::find(offered.begin(), offered.end(), shape) != offered.end()) return {};
+  if (shape == Shape::automatic || offers(problem, shape)) return {};
   std::vector<std::string> names{rule_name(Shape::automatic)};
-  for (const Shape other : offered) names.push_back(rule_name(other));
+  for (const Shape other : all_shapes) {
+    if (offers(problem, other)) names.push_back(rule_name(other));
+  }
+  if (names.size() == 1) return "shape applies to descriptors only";
   const auto number = static_cast<std::size_t>(shape);
   return concat("shape must be one of ", joined(names), "; got ",
                 number < names_of<Shape>().size() ? rule_name(shape) : std::to_string(number));
@@ -93,27 +89,46 @@ Index size_of(const Problem& problem) {
   return flat ? problem.items * problem.neighbours : problem.items;
 }
 
-std::vector<Shape> offered_shapes(const Problem& problem) {
-  switch (problem.kind.operation) {
-    case Operation::se_a_forward:
-      return se_a_forward_shapes(problem);
-    case Operation::se_a_grad:
-      if (can_contract_se_a_grad(problem)) return {Shape::waves, Shape::tiled, Shape::contracted};
-      return {Shape::waves, Shape::tiled};
-    case Operation::se_r_grad:
-    case Operation::model_forward:
-    case Operation::model_backward:
-      return {Shape::waves, Shape::tiled};
-    case Operation::se_t_grad:
-      return {Shape::contracted, Shape::tiled};
-    case Operation::se_a_grad_grad:
-    case Operation::se_r_forward:
-    case Operation::se_r_grad_grad:
-    case Operation::se_t_forward:
-    case Operation::se_t_grad_grad:
-      return {Shape::waves};
+bool exists(const CallKind& kind) {
+  const Operation operation = kind.operation;
+  const Family family = info_of(operation).family;
+  const bool is_se_a = family == Family::se_a_sum || family == Family::se_a_grad;
+  if (kind.scalar == Scalar::f16 || kind.scalar == Scalar::bf16) {
+    if (family != Family::rows) return false;
+  } else if (kind.scalar != Scalar::f64 && kind.scalar != Scalar::f32 && family != Family::scan) {
+    return false;
+  }
+  if (!kind.aligned && (family == Family::scan || family == Family::model)) return false;
+  switch (kind.variant) {
+    case Variant::reduced:
+      return is_se_a && operation != Operation::se_a_grad_grad && kind.aligned;
+    case Variant::two_embed:
+      return is_se_a || family == Family::model;
+    case Variant::large_basis:
+      return is_se_a && kind.aligned;
+    case Variant::quantized:
+      return operation == Operation::rms_norm || operation == Operation::layer_norm;
     default:
-      return {};
+      return true;
+  }
+}
+
+bool offers(const Problem& problem, Shape shape) {
+  const Operation operation = problem.kind.operation;
+  const Family family = info_of(operation).family;
+  if (family == Family::rows || family == Family::scan || family == Family::flat) return false;
+  switch (shape) {
+    case Shape::waves:
+      return operation != Operation::se_t_grad;
+    case Shape::tiled:
+      return family == Family::se_a_grad || family == Family::se_t_grad ||
+             family == Family::model || operation == Operation::se_r_grad;
+    case Shape::contracted:
+      return offers_contracted(problem);
+    case Shape::channels:
+      return operation == Operation::se_a_forward && offers_channels(problem);
+    default:
+      return false;
   }
 }
 

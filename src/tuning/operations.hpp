@@ -85,8 +85,14 @@ std::string describe(const CallKind& kind);
 /// What a rule's `max_size` bounds: lookups for se_r, else atoms, rows or a scan's values.
 Index size_of(const Problem& problem);
 
-/// None for an operation that has a single shape.
-std::vector<Shape> offered_shapes(const Problem& problem);
+/// Whether any call is of this kind.
+bool exists(const CallKind& kind);
+
+inline constexpr std::array<Shape, 4> all_shapes{Shape::waves, Shape::tiled, Shape::contracted,
+                                                 Shape::channels};
+
+/// False for every shape where an operation has only one way to work.
+bool offers(const Problem& problem, Shape shape);
 
 /// Why `problem` cannot take `params` on `device`, or nothing. What depends on the very kernel,
 /// such as its scratch, shows only at the launch.

@@ -51,6 +51,7 @@ Rule read_rule(const Json& object) {
   if (const Json aligned = fields.take("aligned"); !aligned.is_null()) {
     rule.kind.aligned = aligned.flag();
   }
+  if (!exists(rule.kind)) object.fail("dptab has no kernel for ", describe(rule.kind));
   rule.width = read_count(fields.take("width"), 1, 1);
   rule.neighbours = read_count(fields.take("neighbours"), 1, 0);
   rule.max_size = read_size(fields.take("max_size"));
@@ -95,7 +96,8 @@ RuleBook read_book(const Json& root) {
   }
   RuleBook book;
   for (const Json& device : fields.take("devices").items(most_entries)) {
-    book.push_back(read_device(device));
+    // A second entry for a device, as pasted from another file, adds to the first.
+    merge(book, read_device(device));
   }
   fields.refuse_others();
   return book;

@@ -62,7 +62,7 @@ std::string verdict_on(const DeviceRules& entry, const Device& device, bool by_n
   if (by_name) return rules + ", matched by name";
   return concat(rules, entry.name.empty() ? "" : " of " + entry.name,
                 ", matched by architecture and compute units, since ",
-                device.name.empty() ? "this device has no name" : "no rules name this device");
+                device.name.empty() ? "this device has no name" : "none of them names this device");
 }
 
 }  // namespace
@@ -99,10 +99,6 @@ std::vector<RuleSource> read_rule_sources() {
 
 Tuning::Tuning(Device device, const std::vector<RuleSource>& sources, const Warn& warn)
     : device_(std::move(device)) {
-  // A device that any source knows must not take the rules of a sibling from another.
-  const bool known = std::any_of(sources.begin(), sources.end(), [&](const RuleSource& source) {
-    return find_by_name(source.book, device_) != nullptr;
-  });
   for (const RuleSource& source : sources) {
     Layer& layer = layers_.emplace_back(Layer{source.role, source.path, source.absence, {}});
     if (source.faulty) warn_of_unused(source, warn);
@@ -110,7 +106,11 @@ Tuning::Tuning(Device device, const std::vector<RuleSource>& sources, const Warn
     const DeviceRules* entry = find_by_name(source.book, device_);
     const bool by_name = entry != nullptr;
     if (!by_name) entry = find_by_hardware(source.book, device_);
-    if (entry == nullptr || (!by_name && known && !entry->name.empty())) {
+    // A sibling's rules must not hide the device's own in a later source.
+    const bool known_later = std::any_of(
+        &source + 1, sources.data() + sources.size(),
+        [&](const RuleSource& later) { return find_by_name(later.book, device_) != nullptr; });
+    if (entry == nullptr || (!by_name && known_later && !entry->name.empty())) {
       layer.verdict = "no rules for this device";
       continue;
     }
@@ -136,9 +136,9 @@ void warn_of_unused(const RuleSource& faulty, const Tuning::Warn& warn) {
 
 void warn_once(const std::string& path, const std::string& cause) {
   static std::mutex mutex;
-  static std::set<std::string> paths;
+  static auto* const paths = new std::set<std::string>;  // as in `tuning_for`
   const std::lock_guard lock(mutex);
-  if (paths.insert(path).second) std::cerr << "dptab: warning: " + path + ": " + cause + "\n";
+  if (paths->insert(path).second) std::cerr << "dptab: warning: " + path + ": " + cause + "\n";
 }
 
 const Tuning& tuning_for(const Device& device) {

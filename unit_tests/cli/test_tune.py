@@ -47,6 +47,8 @@ def operations_in(path):
         (["-o", "rules.json", "--dry-run"], "--dry-run"),
         (["-o", "rules.json", "--csv", "./rules.json"], "--csv"),
         (["--csv", "no/folder.csv"], "no/folder.csv"),
+        (["--csv", DATA / "water_small.dp"], "will not be overwritten"),
+        (["-o", "."], "not a regular file"),
         (["gone.dp"], "gone.dp"),
         ([DATA / "water_small.dp", "--width", "8"], "--width"),
         ([DATA / "water_small.dp", "-o", DATA / "water_small.dp"], "will not be overwritten"),

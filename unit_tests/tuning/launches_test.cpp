@@ -32,17 +32,32 @@ void for_each_bench(const Body& body) {
   });
 }
 
-/// The lines of the full grid in one scalar type, at small sizes.
+/// Every width and scalar type takes minutes under the checker, so there it runs on request.
+bool is_exhaustive() {
+#ifdef DPTAB_TEST_CHECKER
+  return std::getenv("DPTAB_TEST_EVERY_WIDTH") != nullptr;
+#else
+  return true;
+#endif
+}
+
+/// The lines of the full grid at small sizes.
 std::vector<sweep::Line> small_lines(Operation operation) {
   const Family family = detail::info_of(operation).family;
+  sweep::Selection selection{true, {operation}, {}, {}, {}, {family == Family::scan ? 9000 : 2}};
+  if (!is_exhaustive()) selection.scalars = {family == Family::rows ? Scalar::bf16 : Scalar::f64};
   if (family == Family::model) {
-    return sweep::model_lines(io::read_model(DPTAB_DATA_DIR "/water_small.dp"),
-                              {true, {operation}, {Scalar::f64}, {}, {}, {1}});
+    return sweep::model_lines(io::read_model(DPTAB_DATA_DIR "/water_small.dp"), selection);
   }
-  const bool angular = family == Family::se_t_sum || family == Family::se_t_grad;
-  const Scalar scalar = family == Family::rows ? Scalar::bf16 : Scalar::f64;
-  return sweep::kernel_lines(
-      {true, {operation}, {scalar}, {}, {angular ? 130 : 5}, {family == Family::scan ? 9000 : 2}});
+  // The most that `Shape::channels` takes, and enough for se_t to sum by powers.
+  selection.neighbours = {family == Family::se_t_sum || family == Family::se_t_grad ? 130 : 16};
+  std::vector<sweep::Line> lines = sweep::kernel_lines(selection);
+  if (!is_exhaustive()) return lines;
+  selection.widths = {25, 101};
+  for (const sweep::Line& unaligned : sweep::kernel_lines(selection)) {
+    if (unaligned.kind.variant != detail::Variant::reduced) lines.push_back(unaligned);
+  }
+  return lines;
 }
 
 class EveryCandidate : public testing::TestWithParam<std::string> {};
@@ -51,7 +66,6 @@ TEST_P(EveryCandidate, GivesTheReferencesResults) {
   const Operation operation = *detail::named<Operation>(GetParam());
   const std::vector<sweep::Line> lines = small_lines(operation);
   for_each_bench([&](sweep::Bench& bench) {
-    // Each runs at the first width that has it.
     std::set<std::pair<detail::Variant, std::string>> passed;
     for (const sweep::Line& line : lines) {
       const auto workload = bench.workload(line);
@@ -63,13 +77,13 @@ TEST_P(EveryCandidate, GivesTheReferencesResults) {
         EXPECT_EQ(problem.kind.variant, line.kind.variant);
         for (const LaunchParams& params : sweep::candidates(problem, bench.tuning().device())) {
           const auto key = std::pair(line.kind.variant, sweep::describe(params));
-          if (passed.count(key) > 0) continue;
+          if (passed.count(key) > 0 && !is_exhaustive()) continue;
           SCOPED_TRACE(detail::concat(describe(problem.kind), ' ', line.width, ' ', key.second));
           trial.force(problem, params);
           try {
             EXPECT_EQ(workload->check(), "");
             passed.insert(key);
-          } catch (const Error& refusal) {
+          } catch (const detail::LaunchRefused& refusal) {
             EXPECT_THAT(refusal.what(), HasSubstr("bytes of scratch"));
           }
         }
@@ -125,6 +139,19 @@ TEST_F(RulesInLaunches, AreReadOnceAndReachTheLaunch) {
   EXPECT_EQ(team_size(1), 96);
   std::filesystem::remove(path("901"));
   for (Index length = 1; length < 40; ++length) EXPECT_EQ(team_size(length), 96);
+}
+
+TEST_F(RulesInLaunches, AreNotBlamedForAnotherError) {
+  bench_with(903, R"({"operation": "scan", "scalar": "f32", "team_size": 96})");
+  std::vector<int> launched;
+  const auto launch_with = [&](const LaunchParams& params) {
+    launched.push_back(params.team_size);
+    if (launched.size() == 1) throw Error("an illegal memory access");
+  };
+  const detail::Problem problem{{Operation::scan, Scalar::f32}, 1};
+  EXPECT_THROW(launch_as_chosen(space, "test", problem, {}, launch_with), Error);
+  launch_as_chosen(space, "test", problem, {}, launch_with);
+  EXPECT_THAT(launched, testing::ElementsAre(96, 96));
 }
 
 TEST_F(RulesInLaunches, OneThatOnlyTheKernelRefusesGivesOneWarningAndTheRightResults) {

@@ -137,6 +137,11 @@ TEST_F(Sources, AKnownDeviceDoesNotTakeASiblingsRulesFromAnEarlierSource) {
   EXPECT_EQ(team_on(card("B"), {source({entry("", 100, 32)}), source({entry("B", 100, 64)})}), 32);
 }
 
+TEST_F(Sources, TuningOneOperationKeepsASiblingsRulesForTheOthers) {
+  const DeviceRules own{"B", "", 0, {rule(96, 100, 0, 0, {Operation::se_t_grad, Scalar::f64})}};
+  EXPECT_EQ(team_on(card("B"), {source({own}), source({entry("A", 100, 32)})}), 32);
+}
+
 TEST_F(Sources, TheCallerThenTheVariableThenTheCacheThenTheShippedRulesThenTheDefault) {
   const DeviceRules shipped = shipped_rules().at(0);
   const Device device{shipped.name, shipped.architecture, shipped.compute_units, 32, true};
@@ -208,6 +213,7 @@ TEST_F(Sources, ADamagedFileGivesOneWarningThatNamesTheCause) {
       {R"({"format": "dptab-tuning", "version": 2, "new": 1})", "version: is 2, but"},
       {file_with(R"({"architecture": "sm_90"})"), "devices[0]: needs a name"},
       {with_rule(R"("scalar": "double")"), "rules[0].scalar: must be one of f64, f32"},
+      {with_rule(R"("scalar": "bf16")"), "rules[0]: dptab has no kernel for scan bf16"},
       {with_rule(R"("scalar": "f32", "teamsize": 64)"), "rules[0].teamsize"},
       {with_rule(R"("scalar": "f32", "team_size": "64")"), "team_size: must be a number"},
       {with_rule(R"("scalar": "f32", "team_size": 1e30)"), "team_size: must be a whole number"},
@@ -254,6 +260,13 @@ TEST_F(RuleFile, OpensVersion1) {
   merge_into_rule_file(file, entry("a \"quoted\"\\name", 80, 32));
   EXPECT_EQ(read_rule_file(file)->at(0).rules, expected);
   EXPECT_EQ(read_rule_file(file)->at(1).name, "a \"quoted\"\\name");
+}
+
+TEST_F(RuleFile, ASecondEntryForADeviceAddsToTheFirst) {
+  const std::string file = write("pasted.json", file_with(R"(
+      {"name": "A", "rules": [{"operation": "scan", "scalar": "i64"}]},
+      {"name": "A", "rules": [{"operation": "scan", "scalar": "i32"}]})"));
+  EXPECT_EQ(read_rule_file(file)->at(0).rules.size(), 2U);
 }
 
 TEST_F(RuleFile, MergingReplacesOnlyTheLinesThatWereMeasuredAgain) {

@@ -55,7 +55,7 @@ class MadeUpBench : public sweep::Bench {
     void run() override {
       bench.team_ =
           choose_launch(bench.tuning(), "scan", {scan, bench.items_}, {}).params.team_size;
-      if (bench.team_ == bench.refused_team) throw Error("too much scratch");
+      if (bench.team_ == bench.refused_team) detail::refuse_launch("scan", "too much scratch");
     }
     std::string check() override {
       run();
@@ -102,6 +102,16 @@ TEST(Sweep, NeitherTimesNorChoosesACandidateThatIsWrongOrRefused) {
   EXPECT_EQ(point.chosen.params, teams_of(128));
   EXPECT_THAT(point.faults, ElementsAre(std::pair(teams_of(32), "a sum is wrong")));
   EXPECT_THAT(bench.timed, Not(Contains(32)));
+}
+
+TEST(Sweep, ReplacesARuleInForceThatIsWrong) {
+  MadeUpBench bench;
+  bench.microseconds = [](int team, Index) { return team; };
+  bench.sources = {{"file", "", {{"made up", "", 0, {{scan, 1, 0, 0, teams_of(32)}}}}, ""}};
+  bench.wrong_team = 32;
+  const sweep::Point point = bench.measure({100000}).at(0);
+  EXPECT_EQ(point.chosen.params, teams_of(64));
+  EXPECT_EQ(point.faults.size(), 1U);
 }
 
 TEST(Sweep, StopsIfTheDefaultIsWrong) {

@@ -14,6 +14,7 @@ inline void check_cuda(const char* label, cudaError_t result) {
   if (result == cudaSuccess) return;
   // Otherwise Kokkos would report it again at its next launch.
   cudaGetLastError();
+  if (result == cudaErrorLaunchOutOfResources) refuse_launch(label, cudaGetErrorString(result));
   fail(label, "the launch failed: ", cudaGetErrorString(result));
 }
 

@@ -28,5 +28,16 @@ template <class... Parts>
   throw Error(concat(operation, ": ", parts...));
 }
 
+/// The sizes of a launch do not suit its kernel or the device. Others may, since nothing has run.
+class LaunchRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+template <class... Parts>
+[[noreturn]] void refuse_launch(const char* operation, const Parts&... parts) {
+  throw LaunchRefused(concat(operation, ": ", parts...));
+}
+
 }  // namespace detail
 }  // namespace dptab

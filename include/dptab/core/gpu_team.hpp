@@ -170,9 +170,9 @@ class GpuTeam {
     // The assembler is free to move read-only loads above the wait, but not above an exit that
     // depends on a clock read after it. The clock never gets that far.
     asm volatile(
-        "{ .reg .u64 now; .reg .pred never; griddepcontrol.wait; mov.u64 now, %clock64; "
-        "setp.eq.u64 never, now, -1; @never exit; }" ::
-            : "memory");
+        "{ .reg .u64 now; .reg .pred never; griddepcontrol.wait; mov.u64 now, %%clock64; "
+        "setp.eq.u64 never, now, %0; @never exit; }" ::"n"(-1)
+        : "memory");
 #endif
   }
 

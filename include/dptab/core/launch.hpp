@@ -106,18 +106,19 @@ void launch(const Space& space, const char* label, const TeamGrid& grid, const F
   constexpr int max_team_size = detail::max_team_size_of<Functor>;
   if (grid.team_size <= 0 || grid.team_size % Traits::wave_size != 0 ||
       grid.team_size > max_team_size) {
-    detail::fail(label, "team_size must be a multiple of ", Traits::wave_size, " up to ",
-                 max_team_size, ", got ", grid.team_size);
+    detail::refuse_launch(label, "team_size must be a multiple of ", Traits::wave_size, " up to ",
+                          max_team_size, ", got ", grid.team_size);
   }
   if (grid.scratch_bytes > max_scratch_bytes) {
-    detail::fail(label, "a team of ", grid.team_size, " threads needs ", grid.scratch_bytes,
-                 " bytes of scratch, the limit is ", max_scratch_bytes);
+    detail::refuse_launch(label, "a team of ", grid.team_size, " threads needs ",
+                          grid.scratch_bytes, " bytes of scratch, the limit is ",
+                          max_scratch_bytes);
   }
   // Kokkos adds the number of teams to a team's 32-bit index.
   constexpr int max_teams = std::numeric_limits<int>::max() / 2;
   if (grid.teams < 0 || grid.teams > max_teams) {
-    detail::fail(label, "the number of teams must be between 0 and ", max_teams, ", got ",
-                 grid.teams);
+    detail::refuse_launch(label, "the number of teams must be between 0 and ", max_teams, ", got ",
+                          grid.teams);
   }
   if (grid.teams > 0) Traits::run(space, label, grid, functor);
 }

@@ -50,12 +50,13 @@ struct RunContraction {
     }
 
     const Index first_slot = atom * in.per_atom;
-    const Real last_x = in.x[first_slot + in.per_atom - 1];
     Fold fold{in.per_atom, in.per_atom};
+    DPTAB_NO_UNROLL
     for (int begin = 0; begin < fold.used; begin += Team::wave_size) {
       const int slot = begin + team.lane();
       const Index mine = first_slot + smaller(slot, in.per_atom - 1);
       const Real x = team.template load<Real, Access::streaming>(in.x + mine);
+      const Real last_x = in.x[first_slot + in.per_atom - 1];
       Real em[4];
       load_components<4, pack_size<Real>, Access::streaming>(team, in.em + mine * 4, em);
       const LaneMask padding = team.ballot(in.is_sorted && is_padding(x, last_x, em));

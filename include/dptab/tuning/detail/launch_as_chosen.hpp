@@ -46,7 +46,7 @@ const Tuning& tuning_of(const Space& space) {
   return *tuning;
 }
 
-/// Calls `launch_with(params)`, which must launch nothing if it throws.
+/// Calls `launch_with(params)`, which must launch nothing if it is refused.
 template <class Space, class Launch>
 void launch_as_chosen(const Space& space, const char* label, const Problem& problem,
                       const LaunchParams& wanted, const Launch& launch_with) {
@@ -54,7 +54,7 @@ void launch_as_chosen(const Space& space, const char* label, const Problem& prob
   for (Choice choice = choose_launch(tuning, label, problem, wanted);;) {
     try {
       return launch_with(choice.params);
-    } catch (const Error& refusal) {
+    } catch (const LaunchRefused& refusal) {
       if (!choice.from_rule) throw;
       choice = {abandon_rule(tuning, problem, refusal), false};
     }

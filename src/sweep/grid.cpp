@@ -63,7 +63,6 @@ std::vector<Index> usual_items(const Line& line, bool full) {
   Index first = 192;
   Index last = 49152;
   Index per_item = 10 * lookups + Index{4} * line.width;
-  Index step = 4;
   if (family == Family::model) {
     if (!full) return {192, 768, 3072, 12288};
     return {64, 192, 384, 768, 1536, 3072, 12288, 49152};
@@ -78,7 +77,6 @@ std::vector<Index> usual_items(const Line& line, bool full) {
     first = line.kind.operation == Operation::group_quantize ? 256 : 32;
     last = Index{1} << 20;
     per_item = Index{4} * line.width;
-    step = 8;
   } else if (family == Family::scan) {
     first = 1024;
     last = Index{1} << 26;
@@ -86,10 +84,11 @@ std::vector<Index> usual_items(const Line& line, bool full) {
   } else if (line.kind.variant == Variant::two_embed) {
     per_item += 2 * lookups * line.width;
   }
-  last = std::min(last, (Index{1} << 28) / per_item);
-  std::vector<Index> items{std::min(first, std::max<Index>(last, 1))};
-  if (!full && step == 4) step = 16;
-  while (items.back() * step <= last) items.push_back(items.back() * step);
+  last = std::clamp<Index>((Index{1} << 28) / per_item, 1, last);
+  // The last rule serves all larger sizes, so its own must be far beyond the caches.
+  std::vector<Index> items;
+  for (Index size = first; 2 * size <= last; size *= full ? 4 : 16) items.push_back(size);
+  items.push_back(last);
   return items;
 }
 

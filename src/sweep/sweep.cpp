@@ -25,7 +25,7 @@ constexpr int rounds = 5;
 constexpr std::size_t most_finalists = 6;
 constexpr double finalist_margin = 1.12;
 /// Less is noise, and no reason for another rule.
-constexpr double worthwhile_gain = 1.01;
+constexpr double worthwhile_gain = 1.015;
 
 Rule rule_for(const Problem& problem, const LaunchParams& params) {
   return {problem.kind, problem.width, problem.neighbours, 0, params};
@@ -67,8 +67,11 @@ class Contest {
     for (const Timing& timing : timings) {
       if (timing.refined && timing.seconds < point_.best.seconds) point_.best = timing;
     }
-    const bool stays = third && timings[*third].seconds <= worthwhile_gain * point_.best.seconds;
-    point_.chosen = stays ? timings[*third] : point_.best;
+    const double good_enough = worthwhile_gain * point_.best.seconds;
+    point_.chosen = point_.best.params;
+    if (third && timings[*third].seconds <= good_enough) point_.chosen = timings[*third].params;
+    // The default follows the extents, and so suits the calls between two points better.
+    if (point_.by_default.seconds <= good_enough) point_.chosen = {};
     return point_;
   }
 
@@ -204,7 +207,7 @@ std::vector<Point> Sweep::measure(const Line& line,
       if (!belongs_to(problem, line)) continue;
       std::optional<LaunchParams> earlier_choice;
       for (const Point& point : points) {
-        if (same_line(point.problem, problem)) earlier_choice = point.chosen.params;
+        if (same_line(point.problem, problem)) earlier_choice = point.chosen;
       }
       Contest contest(*workload, trial, bench_.tuning(), problem, stopwatches_);
       report(points.emplace_back(contest.run(earlier_choice)));
@@ -216,7 +219,7 @@ std::vector<Point> Sweep::measure(const Line& line,
 std::vector<Rule> rules_from(const std::vector<Point>& points) {
   std::vector<Rule> measured;
   for (const Point& point : points) {
-    measured.push_back(rule_for(point.problem, point.chosen.params));
+    measured.push_back(rule_for(point.problem, point.chosen));
     measured.back().max_size = detail::size_of(point.problem);
   }
   detail::sort_rules(measured);

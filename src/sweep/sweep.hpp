@@ -21,7 +21,8 @@ struct Point {
   Timing by_default;
   Timing in_force;  ///< what the rules gave before this sweep
   Timing best;
-  Timing chosen;  ///< the best, or the size before's choice if that is as good
+  /// Open if the default is as good as the best; else that of the size before, if it is.
+  LaunchParams chosen;
 };
 
 class Sweep {

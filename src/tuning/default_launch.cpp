@@ -26,7 +26,8 @@ class Defaults {
   LaunchParams se_a_sum() const {
     const bool plain = problem_.kind.operation == Operation::se_a_forward && has_plain_inputs();
     Shape best = Shape::waves;
-    if (contracts() && in_double_ && items_ >= per_unit(16)) {
+    if (may_contract() && problem_.width > 64 && !few_slots() && items_ >= per_unit(8) &&
+        items_ * neighbours_ >= per_unit(256)) {
       best = Shape::contracted;
     } else if (is_open(given_) && offers(problem_, Shape::channels) && neighbours_ <= 8 &&
                items_ * divide_up(problem_.width, wave_) <= per_unit(16)) {
@@ -37,14 +38,13 @@ class Defaults {
     if (shape == Shape::channels) return {shape, 128, 1, 1};
     int lanes = std::max(row_lanes_, 4);
     // Lanes beyond the row's still help to stage the slots.
-    if (lanes < wave_ && items_ * 2 * lanes <= per_unit(16) * wave_) lanes *= 2;
-    const Index waves = items_ * round_up(packs_, lanes) / wave_;
+    if (lanes < wave_ && at_most(items_ * 2 * lanes, 16)) lanes *= 2;
+    const Index threads = items_ * round_up(packs_, lanes);
     // Two packs a lane halve the staging, but also the waves.
-    const int packs = plain && packs_ > lanes && waves > per_unit(64) ? 2 : 1;
-    if (packs == 2 && neighbours_ >= 16 && given_.items_per_thread != 1) {
-      return {shape, 512, lanes, packs};
+    if (plain && packs_ > lanes && !at_most(threads, 64) && given_.items_per_thread != 1) {
+      return {shape, neighbours_ >= 32 && !at_most(threads, 128) ? 512 : 128, lanes, 2};
     }
-    return {shape, waves <= per_unit(8) ? 128 : wave_, lanes, packs};
+    return {shape, at_most(threads, 8) ? 128 : wave_, lanes, 1};
   }
 
   LaunchParams se_a_grad() const {
@@ -56,30 +56,35 @@ class Defaults {
         by_runs || (plain && (packs_ > 2 * wave_ || (in_double_ && !few_slots())));
     Shape best = in_waves && items_ >= per_unit(8) ? Shape::waves : Shape::tiled;
     // The products are in double, which leaves float a gain only from a reduced table.
-    if (contracts() && (in_double_ ? !few_slots() && items_ >= per_unit(2)
-                                   : problem_.rank > 0 && items_ >= per_unit(8))) {
-      best = Shape::contracted;
-    }
+    const bool reduced = problem_.rank > 0;
+    const bool pays = in_double_ ? reduced || (problem_.width > 64 && !few_slots())
+                                 : reduced && neighbours_ >= 32 && items_ >= per_unit(8);
+    if (may_contract() && pays && items_ >= per_unit(4)) best = Shape::contracted;
     const Shape shape = shape_or(best);
-    if (shape == Shape::tiled) return tiled();
+    if (shape == Shape::tiled) return tiled({8, 16, 24, 4, 64});
     if (shape == Shape::contracted) {
-      return {shape, problem_.rank == 0 ? wave_ : (items_ < per_unit(16) ? 128 : 64), 1, 1};
+      return {shape, reduced ? (items_ < per_unit(16) ? 128 : 64) : wave_, 1, 1};
     }
-    if (by_runs) return {shape, wave_, wave_, 1};
-    return packs_ > 64 ? LaunchParams{shape, 64, 8, 1}
-                       : LaunchParams{shape, wave_, power_of_two_for(packs_, 4), 1};
+    const int lanes = packs_ > 2 * wave_ ? 8 : power_of_two_for(packs_, 4);
+    return {shape, wave_, by_runs ? wave_ : lanes, 1};
   }
 
   LaunchParams pointwise() const {
     const bool is_grad = problem_.kind.operation == Operation::se_r_grad;
-    const bool tiles = is_grad && few_slots() && packs_ >= 4 && items_ <= per_unit(16);
-    if (shape_or(tiles ? Shape::tiled : Shape::waves) == Shape::tiled) return tiled();
-    const int lanes = divide_up(packs_, divide_up(packs_, wave_));
+    const bool small = size_of(problem_) <= per_unit(64) * wave_ / packs_;
+    const bool tiles = is_grad && packs_ >= 8 && 2 * items_ >= per_unit(1) &&
+                       (small || (few_slots() && items_ <= per_unit(16)));
+    if (shape_or(tiles ? Shape::tiled : Shape::waves) == Shape::tiled) {
+      return tiled({1, 4, 32, 2, 32});
+    }
+    const int most = group_with_few_idle_lanes(is_grad);
+    const int lanes = even_lanes(most);
     const Index steps = divide_up(size_of(problem_), wave_ / lanes);
-    const bool short_grad = is_grad && steps <= per_unit(256);
-    const int most = power_of_two_for(lanes, short_grad ? 4 : (is_grad ? 8 : 16));
-    return {Shape::waves, lanes <= 2 || short_grad ? 128 : 64, wave_,
-            power_of_two_for(steps / per_unit(16), most)};
+    const bool brief = steps <= per_unit(is_grad ? 256 : 128) / divide_up(packs_, lanes);
+    const int limit = is_grad ? (most < wave_ ? 2 : (brief ? 4 : 8)) : (brief ? 2 : 4);
+    const int team_size = lanes <= 2 || !is_grad ? 128 : (brief ? 256 : 64);
+    return {Shape::waves, team_size, most,
+            power_of_two_for(steps / per_unit(is_grad ? 16 : 8), power_of_two_for(lanes, limit))};
   }
 
   LaunchParams se_t_sum() const {
@@ -91,8 +96,9 @@ class Defaults {
   }
 
   LaunchParams se_t_grad() const {
-    const Shape shape = shape_or(neighbours_ >= 256 ? Shape::contracted : Shape::tiled);
-    if (shape == Shape::tiled) return tiled();
+    const bool many_pairs = neighbours_ >= (packs_ <= 4 ? 128 : 256);
+    const Shape shape = shape_or(many_pairs ? Shape::contracted : Shape::tiled);
+    if (shape == Shape::tiled) return tiled({2, 8, 48, 4, 128});
     return {shape, items_ <= per_unit(neighbours_ >= 1024 ? 32 : 8) ? 256 : 128, 1, 1};
   }
 
@@ -105,8 +111,10 @@ class Defaults {
     const int items = asked != 0 ? asked : accesses_per_thread();
     const auto threads = static_cast<int>(divide_up(Index{packs_}, items));
     if (given_.lanes_per_item != 0 || threads <= wave_) {
-      // Fewer lanes would waste part of each 32-byte sector.
-      const int least = asked != 0 ? 1 : std::min(packs_, packs_ > 4 ? 4 : 2);
+      // Fewer lanes would waste part of each 32-byte sector, of which 8-bit results fill less.
+      const bool quantizes = problem_.kind.variant == Variant::quantized ||
+                             problem_.kind.operation == Operation::group_quantize;
+      const int least = asked != 0 ? 1 : std::min(packs_, quantizes && packs_ > 4 ? 4 : 2);
       return {Shape::automatic, 128, power_of_two_for(std::max(threads, least), wave_), items};
     }
     return {Shape::automatic, std::min(round_up(threads, wave_), problem_.largest_team), 0, items};
@@ -115,13 +123,15 @@ class Defaults {
   LaunchParams scan() const {
     const Index threads = std::max<Index>(divide_up(items_, problem_.pack), 1);
     // Larger tiles look back less often, once there are enough of them to fill the device.
-    const Index largest = threads >= per_unit(256) * wave_ ? 512 : 256;
+    const Index largest = at_most(threads, 256) ? 256 : 512;
     const auto team_size = static_cast<int>(std::min(round_up<Index>(threads, wave_), largest));
     return {Shape::automatic, team_size, 1, problem_.pack};
   }
 
  private:
   Index per_unit(int count) const { return Index{count} * device_.compute_units; }
+  /// Whether `threads` give each compute unit at most that many waves.
+  bool at_most(Index threads, int waves) const { return threads <= per_unit(waves) * wave_; }
   bool few_slots() const { return neighbours_ < 16; }
 
   Shape shape_or(Shape best) const {
@@ -132,45 +142,81 @@ class Defaults {
     return problem_.kind.variant == Variant::plain || problem_.kind.variant == Variant::reduced;
   }
 
-  /// Without a matrix unit, or on narrow rows, the products cost more than they save loads.
-  bool contracts() const {
-    // That shape has no use for the caller's lanes, and without a basis no large teams.
-    if (given_.lanes_per_item != 0 || (given_.team_size > 128 && problem_.rank == 0)) return false;
+  /// Without a matrix unit the products cost more shuffles than they save loads. The shape has no
+  /// use for the caller's lanes, and without a basis no large teams.
+  bool may_contract() const {
     return device_.matrix_unit && offers(problem_, Shape::contracted) &&
-           problem_.width > (problem_.rank > 0 ? 64 : 80);
+           given_.lanes_per_item == 0 && (given_.team_size <= 128 || problem_.rank > 0);
   }
 
-  LaunchParams tiled() const {
-    int lanes = std::max(power_of_two_for(divide_up(packs_, 8), wave_),
-                         power_of_two_for(divide_up(packs_, 2), 8));
-    // The largest teams that all run at once.
+  /// What tiles cost in one gradient's kernel.
+  struct TileCosts {
+    int per_lane;        ///< of the reduction, where a lane's pack costs 4
+    int per_pass;        ///< of a group that is too narrow for whole cache lines
+    int resident_waves;  ///< on each compute unit
+    int turns;           ///< the most that a group should take in a small team
+    int small_team;
+  };
+
+  LaunchParams tiled(const TileCosts& costs) const {
+    const auto cost = [&](Index lanes) {
+      return 4 * round_up<Index>(packs_, lanes) + costs.per_lane * lanes +
+             costs.per_pass * Index{packs_} / lanes;
+    };
+    int lanes = 1;
+    for (int wider = 2; wider <= row_lanes_; wider *= 2) {
+      if (cost(wider) < cost(lanes)) lanes = wider;
+    }
     int team = wave_;
-    while (team < 256 && items_ * 2 * team <= per_unit(32) * wave_) team *= 2;
-    team = std::max(team, power_of_two_for(Index{lanes} * neighbours_ / 8, 64));
+    while (team < 256 && at_most(items_ * 2 * team, costs.resident_waves)) team *= 2;
+    team = std::max(team,
+                    power_of_two_for(Index{lanes} * neighbours_ / costs.turns, costs.small_team));
     const int spare = team / power_of_two_for(neighbours_, 256);
-    lanes = std::max(lanes, std::min({row_lanes_, spare, items_ <= per_unit(4) ? wave_ : 8}));
+    lanes = std::max(lanes, std::min({row_lanes_, spare, items_ <= per_unit(2) ? wave_ : 4}));
     team = std::min(team, std::max(power_of_two_for(Index{lanes} * neighbours_, 256), wave_));
     // Who asks for tiles gets waves that share them.
     if (given_.shape == Shape::tiled) team = std::max(team, 2 * wave_);
     return {Shape::tiled, team, lanes, 1};
   }
 
+  /// The pointwise kernels narrow a group of at most `most` lanes to even passes over the row.
+  int even_lanes(int most) const { return divide_up(packs_, divide_up(packs_, most)); }
+
+  /// Narrow groups fill a wave better but make short accesses, which a large launch feels most.
+  int group_with_few_idle_lanes(bool is_grad) const {
+    const auto busy_lanes = [&](int most) {
+      const int lanes = even_lanes(most);
+      const int groups = wave_ / lanes;
+      return static_cast<double>(groups) * packs_ / divide_up(packs_, lanes);
+    };
+    const bool large = size_of(problem_) > per_unit(512) * wave_ / packs_;
+    const double gain = is_grad && !large ? 1.1 : 1.45;
+    int best = wave_;
+    for (const int most : {row_lanes_ / 2, row_lanes_ / 4}) {
+      if (most >= 4 && busy_lanes(most) > gain * busy_lanes(best)) best = most;
+    }
+    return best;
+  }
+
   int accesses_per_thread() const {
     const Operation operation = problem_.kind.operation;
-    int items = held_packs_for(problem_.pack);
-    if (!info_of(operation).takes_rules) return items;
-    // A normalization waits for its weights once for each access.
+    if (!info_of(operation).takes_rules) return held_packs_for(problem_.pack);
+    int items = packs_ <= wave_ ? 4 : held_packs_for(problem_.pack);
+    // A normalization waits for its weights once for each access, so it also spreads beyond a wave.
     const bool has_weights =
         operation >= Operation::rms_norm && operation <= Operation::layer_norm_backward;
-    const Index most_threads = per_unit(has_weights ? 16 : 8) * wave_;
     for (; items > 1; items /= 2) {
-      const Index threads = divide_up(packs_, items / 2);
-      if (items_ * threads > most_threads || threads > (has_weights ? 256 : wave_)) break;
+      const int needed = divide_up(packs_, items / 2);
+      if (needed > (has_weights ? 256 : wave_)) break;
+      const int threads =
+          needed > wave_ ? round_up(needed, wave_) : power_of_two_for(needed, wave_);
+      if (!at_most(items_ * threads, has_weights && threads <= wave_ ? 16 : 12)) break;
     }
     // Two teams of half the size run at once where two of the largest would take turns.
     const int half = problem_.largest_team / 2;
     const bool take_turns = divide_up(packs_, items) > half && items_ > per_unit(1) &&
-                            items_ <= per_unit(2) && operation != Operation::softmax_backward;
+                            (operation == Operation::softmax ||
+                             (items_ <= per_unit(2) && operation != Operation::softmax_backward));
     return take_turns && packs_ <= 2 * items * half ? divide_up(packs_, half) : items;
   }
 

@@ -99,7 +99,7 @@ TEST(Sweep, NeitherTimesNorChoosesACandidateThatIsWrongOrRefused) {
   bench.wrong_team = 32;
   bench.refused_team = 64;
   const sweep::Point point = bench.measure({100000}).at(0);
-  EXPECT_EQ(point.chosen.params, teams_of(128));
+  EXPECT_EQ(point.chosen, teams_of(128));
   EXPECT_THAT(point.faults, ElementsAre(std::pair(teams_of(32), "a sum is wrong")));
   EXPECT_THAT(bench.timed, Not(Contains(32)));
 }
@@ -110,7 +110,7 @@ TEST(Sweep, ReplacesARuleInForceThatIsWrong) {
   bench.sources = {{"file", "", {{"made up", "", 0, {{scan, 1, 0, 0, teams_of(32)}}}}, ""}};
   bench.wrong_team = 32;
   const sweep::Point point = bench.measure({100000}).at(0);
-  EXPECT_EQ(point.chosen.params, teams_of(64));
+  EXPECT_EQ(point.chosen, teams_of(64));
   EXPECT_EQ(point.faults.size(), 1U);
 }
 
@@ -124,12 +124,13 @@ TEST(Sweep, StopsIfTheDefaultIsWrong) {
 TEST(Sweep, MakesARuleForEachStretchOfSizesWithOneWinner) {
   MadeUpBench bench;
   bench.microseconds = [](int team, Index items) {
-    // At 400, teams of 128 win by too little to matter.
-    if (team == 128 && items == 400) return 9.95;
-    return team == (items < 1000 ? 64 : 512) ? 10.0 : 20.0;
+    // At 4,000 and at 640,000, teams of 128 win by too little to matter.
+    if (team == 128 && (items == 4000 || items == 640000)) return 9.95;
+    return team == (items < 10000 ? 64 : (items < 100000 ? 32 : 512)) ? 10.0 : 20.0;
   };
-  EXPECT_THAT(sweep::rules_from(bench.measure({100, 400, 1600, 6400})),
-              ElementsAre(Rule{scan, 1, 0, 800, teams_of(64)}, Rule{scan, 1, 0, 0, teams_of(512)}));
+  EXPECT_THAT(sweep::rules_from(bench.measure({1000, 4000, 16000, 40000, 640000})),
+              ElementsAre(Rule{scan, 1, 0, 8000, teams_of(64)},
+                          Rule{scan, 1, 0, 160000, teams_of(32)}, Rule{scan, 1, 0, 0, {}}));
 }
 
 std::vector<std::string> described(const std::vector<sweep::Line>& lines) {

@@ -169,7 +169,7 @@ struct RunContraction {
 template <class Real, int Steps>
 struct SeAGradContracted {
   static constexpr int max_team_size = 128;
-  static constexpr int min_teams_per_unit = !gpu_has_matrix_unit ? 1 : (Steps < 8 ? 5 : 4);
+  static constexpr int min_teams_per_unit = gpu_has_matrix_unit ? 4 : 1;
 
   RunContraction<Real, Steps> contraction;
   const Real* dy;

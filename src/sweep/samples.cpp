@@ -89,8 +89,13 @@ void add_environment(Builder& builder, int slots, Values& em) {
   constexpr double closest = 2.4;
   constexpr double smooth_from = 0.5;
   constexpr double cutoff = 6;
-  Values radii(static_cast<std::size_t>(std::ceil(slots * builder.uniform(0.55, 0.8))));
-  for (double& r : radii) r = std::cbrt(builder.uniform(std::pow(closest, 3), std::pow(cutoff, 3)));
+  const double count = std::ceil(slots * builder.uniform(0.6, 0.7));
+  Values radii(static_cast<std::size_t>(count));
+  // A liquid fills its shells far more evenly than a gas.
+  for (std::size_t i = 0; i < radii.size(); ++i) {
+    const double filled = std::abs(static_cast<double>(i) + builder.uniform(-1, 2)) / (count + 1);
+    radii[i] = std::cbrt(std::pow(closest, 3) * (1 - filled) + std::pow(cutoff, 3) * filled);
+  }
   std::sort(radii.begin(), radii.end());
   radii.resize(slots, cutoff);
   for (const double r : radii) {

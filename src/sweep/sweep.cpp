@@ -24,8 +24,8 @@ constexpr int most_calls = 128;
 constexpr int rounds = 5;
 constexpr std::size_t most_finalists = 6;
 constexpr double finalist_margin = 1.12;
-/// Less is noise, and no reason for another rule.
-constexpr double worthwhile_gain = 1.015;
+/// Less is noise, or would not hold for other inputs.
+constexpr double worthwhile_gain = 1.025;
 
 Rule rule_for(const Problem& problem, const LaunchParams& params) {
   return {problem.kind, problem.width, problem.neighbours, 0, params};

@@ -111,10 +111,11 @@ class Defaults {
     const int items = asked != 0 ? asked : accesses_per_thread();
     const auto threads = static_cast<int>(divide_up(Index{packs_}, items));
     if (given_.lanes_per_item != 0 || threads <= wave_) {
-      // Fewer lanes would waste part of each 32-byte sector, of which 8-bit results fill less.
-      const bool quantizes = problem_.kind.variant == Variant::quantized ||
-                             problem_.kind.operation == Operation::group_quantize;
-      const int least = asked != 0 ? 1 : std::min(packs_, quantizes && packs_ > 4 ? 4 : 2);
+      // Fewer lanes would waste part of each access; a normalization's gradient has many sums.
+      const Operation operation = problem_.kind.operation;
+      const bool many_sums =
+          operation == Operation::rms_norm_backward || operation == Operation::layer_norm_backward;
+      const int least = asked != 0 ? 1 : std::min(packs_, packs_ > 4 && !many_sums ? 4 : 2);
       return {Shape::automatic, 128, power_of_two_for(std::max(threads, least), wave_), items};
     }
     return {Shape::automatic, std::min(round_up(threads, wave_), problem_.largest_team), 0, items};
@@ -214,9 +215,9 @@ class Defaults {
     }
     // Two teams of half the size run at once where two of the largest would take turns.
     const int half = problem_.largest_team / 2;
-    const bool take_turns = divide_up(packs_, items) > half && items_ > per_unit(1) &&
-                            (operation == Operation::softmax ||
-                             (items_ <= per_unit(2) && operation != Operation::softmax_backward));
+    const bool take_turns = divide_up(packs_, items) > half &&
+                            items_ > per_unit(operation == Operation::softmax_backward ? 2 : 1) &&
+                            (items_ <= per_unit(4) || operation == Operation::softmax);
     return take_turns && packs_ <= 2 * items * half ? divide_up(packs_, half) : items;
   }
 

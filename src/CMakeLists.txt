@@ -20,7 +20,8 @@ set(DPTAB_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
 
 include(${PROJECT_SOURCE_DIR}/cmake/DptabShippedRules.cmake)
 # A device of the same architecture and compute units whose name is unknown takes the first.
-dptab_compile_rules(tuning/shipped.cpp.in ${CMAKE_CURRENT_BINARY_DIR}/tuning/shipped.cpp)
+dptab_compile_rules(tuning/shipped.cpp.in ${CMAKE_CURRENT_BINARY_DIR}/tuning/shipped.cpp
+                    tuning/shipped/h100.json tuning/shipped/h200.json)
 set(tuning_sources
   tuning/choice.cpp
   tuning/default_launch.cpp

@@ -24,8 +24,13 @@ constexpr int most_calls = 128;
 constexpr int rounds = 5;
 constexpr std::size_t most_finalists = 6;
 constexpr double finalist_margin = 1.12;
-/// Less is noise, or would not hold for other inputs.
-constexpr double worthwhile_gain = 1.025;
+
+/// A smaller gain is noise. Where se_a is bound by the caches, it would not hold for other inputs.
+double worthwhile_gain(const Problem& problem, double seconds) {
+  const detail::Family family = detail::info_of(problem.kind.operation).family;
+  const bool is_se_a = family == detail::Family::se_a_sum || family == detail::Family::se_a_grad;
+  return is_se_a && seconds > 100e-6 ? 1.04 : 1.025;
+}
 
 Rule rule_for(const Problem& problem, const LaunchParams& params) {
   return {problem.kind, problem.width, problem.neighbours, 0, params};
@@ -67,7 +72,7 @@ class Contest {
     for (const Timing& timing : timings) {
       if (timing.refined && timing.seconds < point_.best.seconds) point_.best = timing;
     }
-    const double good_enough = worthwhile_gain * point_.best.seconds;
+    const double good_enough = worthwhile_gain(problem, point_.best.seconds) * point_.best.seconds;
     point_.chosen = point_.best.params;
     if (third && timings[*third].seconds <= good_enough) point_.chosen = timings[*third].params;
     // The default follows the extents, and so suits the calls between two points better.
@@ -141,7 +146,10 @@ class Contest {
     }
     Stopwatch& stopwatch = *stopwatches_[0];
     stopwatch.load(call_with(params), calls_for(first_look_seconds));
-    timings.push_back({params, stopwatch.seconds(), false});
+    // One hiccup of the host must not keep the best out of the final.
+    double seconds = stopwatch.seconds();
+    if (seconds < 2 * first_look_seconds) seconds = std::min(seconds, stopwatch.seconds());
+    timings.push_back({params, seconds, false});
     return timings.size() - 1;
   }
 

@@ -83,7 +83,7 @@ TEST_F(Arguments, BadLaunchParametersAreNamed) {
     if (runner.wave_size == 0) continue;
     const auto run = [&](const LaunchParams& params) { runner.run(radial, Pass::grad, {params}); };
     DPTAB_EXPECT_ERROR(runner.run(radial, Pass::forward, {{Shape::contracted}}),
-                       "automatic, waves; got contracted");
+                       "automatic, waves, channels; got contracted");
     DPTAB_EXPECT_ERROR(runner.run(radial, Pass::grad, {{Shape::contracted}, true}),
                        "automatic, waves, tiled; got contracted");
     DPTAB_EXPECT_ERROR(run({Shape::tiled, 48}), "team_size must be a multiple of");

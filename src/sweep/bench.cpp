@@ -305,7 +305,8 @@ std::unique_ptr<Bench> bench_on(const Space& space) {
 
 #define DPTAB_INSTANTIATE(Space) template std::unique_ptr<Bench> bench_on(const Space&);
 #ifdef DPTAB_INSTANTIATE_FOR_CHECKER
-DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)
+DPTAB_INSTANTIATE(checker::Space<32>)
+DPTAB_INSTANTIATE(checker::Space<64>)
 #else
 DPTAB_ON_GPU(DPTAB_INSTANTIATE)
 #endif

@@ -185,7 +185,9 @@ struct TuneOptions {
                              ->type_name("FILE");
     CLI::Option* full =
         command.add_flag("--full", selection.full, "Every operation, on a fine grid");
-    command.add_flag("--quick", "The common ones, on a coarse grid (default)")->excludes(full);
+    command.add_flag("--quick")
+        ->description("The common ones, on a coarse grid (default)")
+        ->excludes(full);
     add_list("--operation", operations, "Only these")
         ->check(CLI::IsMember(detail::names_of<detail::Operation>()));
     add_list("--scalar", scalars, "Only these types")

@@ -107,6 +107,13 @@ std::vector<T> ascending(std::vector<T> values) {
 /// Adds `line` for each selected scalar type, unless it is there already.
 void add_line(std::vector<Line>& lines, Line line, const Selection& selection) {
   if (!allows(selection.operations, line.kind.operation)) return;
+  // Beyond these, the table and the reference's results would exhaust the host.
+  if (line.neighbours > 0 && (line.width > 8192 || Index{line.width} * line.neighbours > 1 << 24)) {
+    throw Error(detail::concat(detail::rule_name(line.kind.operation),
+                               " can be tuned up to a width of ",
+                               "8192 and 2^24 values per atom, not at ", line.width, " with ",
+                               line.neighbours, " neighbours; choose operations with --operation"));
+  }
   line.items =
       selection.items.empty() ? usual_items(line, selection.full) : ascending(selection.items);
   for (const std::string& name : detail::names_of<Scalar>()) {

@@ -166,6 +166,12 @@ TEST(SweepGrid, TheUsersValuesReplaceTheGrids) {
   EXPECT_THAT(lines[0].items, ElementsAre(2, 8));
 }
 
+TEST(SweepGrid, RefusesADescriptorThatWouldExhaustTheHost) {
+  DPTAB_EXPECT_ERROR(sweep::kernel_lines({false, {}, {}, {100000}, {}, {}}),
+                     "se_a_forward can be tuned up to a width of 8192");
+  EXPECT_EQ(sweep::kernel_lines({false, {Operation::softmax}, {}, {100000}, {}, {}}).size(), 4U);
+}
+
 TEST(SweepGrid, AModelGivesItsOwnShapes) {
   const potential::Model model = io::read_model(DPTAB_DATA_DIR "/water_small.dp");
   const potential::Descriptor& d = model.descriptors.at(0);

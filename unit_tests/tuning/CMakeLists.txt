@@ -10,4 +10,5 @@ elseif(DPTAB_KOKKOS_BACKENDS MATCHES "CUDA|HIP")
 endif()
 dptab_add_test(tuning_tests SOURCES ${sources} LIBRARIES ${libraries})
 target_compile_definitions(tuning_tests PRIVATE
+  DPTAB_MODELS_DIR="${PROJECT_SOURCE_DIR}/unit_tests/potential/cases"
   DPTAB_SHIPPED_RULES_DIR="${PROJECT_SOURCE_DIR}/src/tuning/shipped")

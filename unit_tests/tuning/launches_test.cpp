@@ -47,7 +47,16 @@ std::vector<sweep::Line> small_lines(Operation operation) {
   sweep::Selection selection{true, {operation}, {}, {}, {}, {family == Family::scan ? 9000 : 2}};
   if (!is_exhaustive()) selection.scalars = {family == Family::rows ? Scalar::bf16 : Scalar::f64};
   if (family == Family::model) {
-    return sweep::model_lines(io::read_model(DPTAB_DATA_DIR "/water_small.dp"), selection);
+    const auto lines_of = [&](const std::string& name) {
+      return sweep::model_lines(io::read_model(DPTAB_MODELS_DIR + name), selection);
+    };
+    std::vector<sweep::Line> lines = lines_of("/rand_fparam_aparam.dp");
+    if (!is_exhaustive()) return lines;
+    for (sweep::Line gated : lines_of("/rand_se_atten_v2.dp")) {
+      gated.kind.variant = detail::Variant::two_embed;
+      lines.push_back(gated);
+    }
+    return lines;
   }
   // The most that `Shape::channels` takes, and enough for se_t to sum by powers.
   selection.neighbours = {family == Family::se_t_sum || family == Family::se_t_grad ? 130 : 16};

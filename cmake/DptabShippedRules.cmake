@@ -29,8 +29,10 @@ function(_dptab_entry_of result file)
   foreach(key IN ITEMS name architecture compute_units)
     _dptab_json_field(${key} "${text}" ${key} "")
   endforeach()
+  _dptab_json_field(nearby_only "${text}" nearby_only false)
   set(${result} "  {\n    static constexpr Rule rules[] = {\n${rules}    };
-    book.push_back({\"${name}\", \"${architecture}\", ${compute_units}, {std::begin(rules), std::end(rules)}});
+    book.push_back({\"${name}\", \"${architecture}\", ${compute_units},
+                    {std::begin(rules), std::end(rules)}, ${nearby_only}});
   }\n" PARENT_SCOPE)
 endfunction()
 

@@ -52,7 +52,8 @@ std::vector<std::string> decided_by(const detail::Tuning& tuning,
   std::vector<std::string> names;
   for (const detail::Rule& rule : layer.rules) {
     const std::string& name = detail::rule_name(rule.kind.operation);
-    if (tuning.find({rule.kind}).layer == &layer && (names.empty() || names.back() != name)) {
+    const detail::Problem own{rule.kind, 1, rule.width, rule.neighbours};
+    if (tuning.find(own).layer == &layer && (names.empty() || names.back() != name)) {
       names.push_back(name);
     }
   }

@@ -168,13 +168,13 @@ ExitCode tune(const TuneSettings& settings) {
     progress.begin(detail::describe(line.kind) +
                    (line.width > 1 ? concat(", width ", line.width) : ""));
     for (Point& point : sweep.measure(line, print_point)) points.push_back(std::move(point));
-    // Saving kind by kind keeps most of an interrupted sweep, but no kind with half its widths.
+    // Saving kind by kind keeps most of an interrupted sweep.
     if (destination.empty() || (&line != &lines.back() && (&line + 1)->kind == line.kind)) continue;
     const std::vector<detail::Rule> rules = sweep::rules_from(
         {points.begin() + static_cast<std::ptrdiff_t>(saved_points), points.end()});
     if (rules.empty()) continue;
-    detail::merge_into_rule_file(destination,
-                                 {device.name, device.architecture, device.compute_units, rules});
+    detail::merge_into_rule_file(
+        destination, {device.name, device.architecture, device.compute_units, rules, true});
     saved_points = points.size();
     saved_rules += rules.size();
   }

@@ -77,6 +77,9 @@ DeviceRules read_device(const Json& object) {
   if (entry.name.empty() && (entry.architecture.empty() || entry.compute_units == 0)) {
     object.fail("needs a name, or an architecture and compute_units");
   }
+  if (const Json nearby = fields.take("nearby_only"); !nearby.is_null()) {
+    entry.nearby_only = nearby.flag();
+  }
   for (const Json& rule : fields.take("rules").items(most_entries)) {
     entry.rules.push_back(read_rule(rule));
   }
@@ -132,6 +135,7 @@ std::string text_of(const RuleBook& book) {
       text += ", \"architecture\": " + Json::quoted(entry.architecture);
     }
     if (entry.compute_units != 0) text += concat(", \"compute_units\": ", entry.compute_units);
+    if (entry.nearby_only) text += ", \"nearby_only\": true";
     text += ", \"rules\": [";
     for (const Rule& rule : entry.rules) {
       text += (&rule == entry.rules.data() ? "\n  " : ",\n  ") + text_of(rule);

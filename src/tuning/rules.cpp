@@ -59,6 +59,13 @@ const Rule* find_rule(const std::vector<Rule>& rules, const Problem& problem) {
   return &*std::find_if(first, end - 1, [&](const Rule& rule) { return size <= bound_of(rule); });
 }
 
+bool is_nearby(const Rule& rule, const Problem& problem) {
+  const double reach = info_of(rule.kind.operation).family == Family::rows ? 1.25 : 1.1;
+  const auto near = [&](int a, int b) { return std::max(a, b) <= reach * std::min(a, b); };
+  return near(rule.width, problem.width) &&
+         (rule.neighbours == 0 || near(rule.neighbours, problem.neighbours));
+}
+
 const DeviceRules* find_by_name(const RuleBook& book, const Device& device) {
   return first_entry(book, [&](const DeviceRules& entry) {
     return !device.name.empty() && entry.name == device.name &&
@@ -82,8 +89,8 @@ void merge(RuleBook& book, const DeviceRules& fresh) {
   const DeviceRules* found =
       fresh.name.empty() ? find_by_hardware(book, device) : find_by_name(book, device);
   if (found == nullptr || found->name != fresh.name) {
-    found =
-        &book.emplace_back(DeviceRules{fresh.name, fresh.architecture, fresh.compute_units, {}});
+    found = &book.emplace_back(
+        DeviceRules{fresh.name, fresh.architecture, fresh.compute_units, {}, fresh.nearby_only});
   }
   std::vector<Rule>& rules = book[found - book.data()].rules;
   const auto replaced = [&](const Rule& old) {

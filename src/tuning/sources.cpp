@@ -115,6 +115,7 @@ Tuning::Tuning(Device device, const std::vector<RuleSource>& sources, const Warn
       continue;
     }
     layer.rules = entry->rules;
+    layer.nearby_only = entry->nearby_only;
     layer.verdict = verdict_on(*entry, device_, by_name);
     if (const std::string fault = disarm(layer.rules, device_); !fault.empty()) {
       layer.verdict += "; " + fault;
@@ -125,7 +126,8 @@ Tuning::Tuning(Device device, const std::vector<RuleSource>& sources, const Warn
 
 Tuning::Found Tuning::find(const Problem& problem) const {
   for (const Layer& layer : layers_) {
-    if (const Rule* rule = find_rule(layer.rules, problem)) return {&layer, rule};
+    const Rule* rule = find_rule(layer.rules, problem);
+    if (rule != nullptr && (!layer.nearby_only || is_nearby(*rule, problem))) return {&layer, rule};
   }
   return {};
 }

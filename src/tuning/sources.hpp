@@ -32,6 +32,7 @@ class Tuning {
     std::string path;
     std::string verdict;      ///< which rules, or why none
     std::vector<Rule> rules;  ///< sorted
+    bool nearby_only = false;
   };
 
   struct Found {
@@ -46,7 +47,7 @@ class Tuning {
   const Device& device() const { return device_; }
   const std::vector<Layer>& layers() const { return layers_; }
 
-  /// The rule of the first source that has any of the problem's kind.
+  /// The rule of the first source that has one for the problem.
   Found find(const Problem& problem) const;
 
  private:

@@ -142,6 +142,23 @@ TEST_F(Sources, TuningOneOperationKeepsASiblingsRulesForTheOthers) {
   EXPECT_EQ(team_on(card("B"), {source({own}), source({entry("A", 100, 32)})}), 32);
 }
 
+TEST_F(Sources, MeasuredRulesLeaveDistantCallsToTheNextSource) {
+  const CallKind norm{Operation::rms_norm, Scalar::f64};
+  const Rule on_rows{norm, 1000, 0, 0, {Shape::automatic, 96}};
+  const DeviceRules measured{"A", "", 0, {rule(32, 100, 0, 46), on_rows}, true};
+  merge_into_rule_file(path("rules.json"), measured);
+  const std::vector<RuleSource> sources{source(*read_rule_file(path("rules.json"))),
+                                        source({entry("A", 100, 64)})};
+  for (const Problem& near : {call(100), call(92), call(108), call(100, 1 << 30, 50)}) {
+    EXPECT_EQ(team_on(card("A"), sources, near), 32);
+  }
+  for (const Problem& far : {call(90), call(112), call(100, 1, 52), call(100, 1, 0)}) {
+    EXPECT_EQ(team_on(card("A"), sources, far), 64);
+  }
+  EXPECT_EQ(team_on(card("A"), sources, call(1240, 1, 0, norm)), 96);
+  EXPECT_EQ(team_on(card("A"), sources, call(1260, 1, 0, norm)), 0);
+}
+
 TEST_F(Sources, TheCallerThenTheVariableThenTheCacheThenTheShippedRulesThenTheDefault) {
   const DeviceRules shipped = shipped_rules().at(0);
   const Device device{shipped.name, shipped.architecture, shipped.compute_units, 32, true};
@@ -314,6 +331,7 @@ TEST_F(ShippedRules, AreThoseOfTheFilesAndCanAllBeLaunched) {
     const DeviceRules* compiled = find_by_name(shipped, device);
     ASSERT_NE(compiled, nullptr) << file.path();
     EXPECT_TRUE(compiled->rules == stored.rules) << file.path();
+    EXPECT_TRUE(compiled->nearby_only && stored.nearby_only) << file.path();
     tuning_on(device, read_rule_sources());
     ++files;
   }

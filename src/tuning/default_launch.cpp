@@ -50,8 +50,10 @@ class Defaults {
   LaunchParams se_a_grad() const {
     const bool plain = has_plain_inputs() && problem_.kind.aligned;
     // A whole wave per neighbour loads a shared row once, but idles on a narrow one.
-    const bool by_runs = plain && packs_ <= 2 * wave_ &&
-                         (2 * packs_ > wave_ || (2 * packs_ == wave_ && few_slots()));
+    const bool fills_wave = few_slots()
+                                ? 2 * packs_ >= wave_
+                                : (in_double_ ? 4 * packs_ >= 3 * wave_ : 2 * packs_ > wave_);
+    const bool by_runs = plain && packs_ <= 2 * wave_ && fills_wave;
     const bool in_waves =
         by_runs || (plain && (packs_ > 2 * wave_ || (in_double_ && !few_slots())));
     Shape best = in_waves && items_ >= per_unit(8) ? Shape::waves : Shape::tiled;
@@ -170,6 +172,11 @@ class Defaults {
     }
     int team = wave_;
     while (team < 256 && at_most(items_ * 2 * team, costs.resident_waves)) team *= 2;
+    // In double, registers let only two of se_a's largest teams share a compute unit.
+    if (team == 256 && in_double_ && problem_.kind.operation == Operation::se_a_grad &&
+        items_ > per_unit(2)) {
+      team = 128;
+    }
     team = std::max(team,
                     power_of_two_for(Index{lanes} * neighbours_ / costs.turns, costs.small_team));
     const int spare = team / power_of_two_for(neighbours_, 256);

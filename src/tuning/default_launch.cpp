@@ -172,7 +172,7 @@ class Defaults {
     }
     int team = wave_;
     while (team < 256 && at_most(items_ * 2 * team, costs.resident_waves)) team *= 2;
-    // In double, registers let only two of se_a's largest teams share a compute unit.
+    // In double, se_a's largest teams pay only up to two on each compute unit.
     if (team == 256 && in_double_ && problem_.kind.operation == Operation::se_a_grad &&
         items_ > per_unit(2)) {
       team = 128;

@@ -51,8 +51,8 @@ class Defaults {
     const bool plain = has_plain_inputs() && problem_.kind.aligned;
     // A whole wave per neighbour loads a shared row once, but idles on a narrow one.
     const bool fills_wave = few_slots()
-                                ? 2 * packs_ >= wave_
-                                : (in_double_ ? 4 * packs_ >= 3 * wave_ : 2 * packs_ > wave_);
+                                ? packs_ >= wave_ / 2
+                                : (in_double_ ? packs_ >= 3 * wave_ / 4 : packs_ > wave_ / 2);
     const bool by_runs = plain && packs_ <= 2 * wave_ && fills_wave;
     const bool in_waves =
         by_runs || (plain && (packs_ > 2 * wave_ || (in_double_ && !few_slots())));

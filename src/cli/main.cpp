@@ -64,9 +64,7 @@ std::string built_space(const std::string& requested) {
   const std::vector<std::string> built = built_spaces();
   if (requested.empty()) return built.front();
   if (std::find(built.begin(), built.end(), requested) != built.end()) return requested;
-  std::string names;
-  for (const std::string& name : built) names += (names.empty() ? "" : ", ") + name;
-  throw Error("--space " + requested + " is not in this build, which has " + names +
+  throw Error("--space " + requested + " is not in this build, which has " + detail::joined(built) +
               "; build against a Kokkos with that back end");
 }
 

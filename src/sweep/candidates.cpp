@@ -12,7 +12,6 @@ using detail::divide_up;
 using detail::Family;
 using detail::Operation;
 using detail::power_of_two_for;
-using detail::Variant;
 
 std::vector<int> doublings(int first, int last) {
   std::vector<int> values;
@@ -75,9 +74,8 @@ class Candidates {
   }
 
   void add_se_a_sums() {
-    const Variant variant = problem_.kind.variant;
-    const bool plain = problem_.kind.operation == Operation::se_a_forward &&
-                       (variant == Variant::plain || variant == Variant::reduced);
+    const bool plain =
+        problem_.kind.operation == Operation::se_a_forward && has_plain_inputs(problem_.kind);
     for (const int lanes : doublings(row_lanes_ / 4, std::max(up_to_twice_a_row(), 8))) {
       add_teams(Shape::waves, lanes, 1);
       if (plain && packs_ > lanes) add_teams(Shape::waves, lanes, 2, 512);

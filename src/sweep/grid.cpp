@@ -71,7 +71,7 @@ std::vector<Index> usual_items(const Line& line, bool full) {
     first = std::max<Index>(4096 / lookups, 1);
     last = 1024 * first;
     per_item = lookups * (line.width + 2);
-  } else if (family == Family::se_t_sum || family == Family::se_t_grad) {
+  } else if (is_se_t(line.kind.operation)) {
     last = 12288;
   } else if (family == Family::rows) {
     first = line.kind.operation == Operation::group_quantize ? 256 : 32;

@@ -20,11 +20,6 @@ using reference::Format;
 
 constexpr double reduced_tolerance = 1e-8;
 
-bool is_angular(const Line& line) {
-  const Family family = detail::info_of(line.kind.operation).family;
-  return family == Family::se_t_sum || family == Family::se_t_grad;
-}
-
 /// Collects the arrays of `items` items in the line's scalar type.
 class Builder {
  public:
@@ -245,7 +240,7 @@ void add_scan(Builder& b) {
 }  // namespace
 
 const TableData& SampleTables::table(const Line& line) {
-  const Zones zones = is_angular(line) ? Zones::angular : Zones::radial;
+  const Zones zones = is_se_t(line.kind.operation) ? Zones::angular : Zones::radial;
   const auto found = tables_.find({zones, line.width});
   if (found != tables_.end()) return found->second;
   const auto channels = [&](double x, double* value, double* slope, double* curvature) {
@@ -268,7 +263,7 @@ const ReducedTableData& SampleTables::reduced(const Line& line) {
 
 Sample descriptor_sample(const Line& line, const TableData& table) {
   Builder builder(line, period_for(Index{line.neighbours} * line.width));
-  if (is_angular(line)) {
+  if (is_se_t(line.kind.operation)) {
     add_se_t(builder, line, table);
   } else if (detail::info_of(line.kind.operation).family == Family::pointwise) {
     add_se_r(builder, line, table);

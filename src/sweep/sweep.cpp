@@ -27,9 +27,7 @@ constexpr double finalist_margin = 1.12;
 
 /// A smaller gain is noise. Where se_a is bound by the caches, it would not hold for other inputs.
 double worthwhile_gain(const Problem& problem, double seconds) {
-  const detail::Family family = detail::info_of(problem.kind.operation).family;
-  const bool is_se_a = family == detail::Family::se_a_sum || family == detail::Family::se_a_grad;
-  return is_se_a && seconds > 100e-6 ? 1.04 : 1.025;
+  return is_se_a(problem.kind.operation) && seconds > 100e-6 ? 1.04 : 1.025;
 }
 
 Rule rule_for(const Problem& problem, const LaunchParams& params) {

@@ -24,7 +24,8 @@ class Defaults {
         in_double_(problem.kind.scalar == Scalar::f64) {}
 
   LaunchParams se_a_sum() const {
-    const bool plain = problem_.kind.operation == Operation::se_a_forward && has_plain_inputs();
+    const bool plain =
+        problem_.kind.operation == Operation::se_a_forward && has_plain_inputs(problem_.kind);
     Shape best = Shape::waves;
     if (may_contract() && problem_.width > 64 && !few_slots() && items_ >= per_unit(8) &&
         items_ * neighbours_ >= per_unit(256)) {
@@ -48,7 +49,7 @@ class Defaults {
   }
 
   LaunchParams se_a_grad() const {
-    const bool plain = has_plain_inputs() && problem_.kind.aligned;
+    const bool plain = has_plain_inputs(problem_.kind) && problem_.kind.aligned;
     // A whole wave per neighbour loads a shared row once, but idles on a narrow one.
     const bool fills_wave = few_slots()
                                 ? packs_ >= wave_ / 2
@@ -139,10 +140,6 @@ class Defaults {
 
   Shape shape_or(Shape best) const {
     return given_.shape == Shape::automatic ? best : given_.shape;
-  }
-
-  bool has_plain_inputs() const {
-    return problem_.kind.variant == Variant::plain || problem_.kind.variant == Variant::reduced;
   }
 
   /// Without a matrix unit the products cost more shuffles than they save loads. The shape has no

@@ -12,9 +12,8 @@ namespace {
 constexpr int most_slots_of_channels_shape = 16;
 
 bool offers_channels(const Problem& problem) {
-  const Variant variant = problem.kind.variant;
   // That kernel counts its waves in 32 bits.
-  return (variant == Variant::plain || variant == Variant::reduced) && problem.neighbours >= 1 &&
+  return has_plain_inputs(problem.kind) && problem.neighbours >= 1 &&
          problem.neighbours <= most_slots_of_channels_shape &&
          problem.items < (Index{1} << 30) / std::max(problem.width, 1);
 }
@@ -92,7 +91,6 @@ Index size_of(const Problem& problem) {
 bool exists(const CallKind& kind) {
   const Operation operation = kind.operation;
   const Family family = info_of(operation).family;
-  const bool is_se_a = family == Family::se_a_sum || family == Family::se_a_grad;
   if (kind.scalar == Scalar::f16 || kind.scalar == Scalar::bf16) {
     if (family != Family::rows) return false;
   } else if (kind.scalar != Scalar::f64 && kind.scalar != Scalar::f32 && family != Family::scan) {
@@ -101,11 +99,11 @@ bool exists(const CallKind& kind) {
   if (!kind.aligned && (family == Family::scan || family == Family::model)) return false;
   switch (kind.variant) {
     case Variant::reduced:
-      return is_se_a && operation != Operation::se_a_grad_grad && kind.aligned;
+      return is_se_a(operation) && operation != Operation::se_a_grad_grad && kind.aligned;
     case Variant::two_embed:
-      return is_se_a || family == Family::model;
+      return is_se_a(operation) || family == Family::model;
     case Variant::large_basis:
-      return is_se_a && kind.aligned;
+      return is_se_a(operation) && kind.aligned;
     case Variant::quantized:
       return operation == Operation::rms_norm || operation == Operation::layer_norm;
     default:

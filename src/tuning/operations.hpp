@@ -50,6 +50,21 @@ constexpr const OperationInfo& info_of(Operation operation) {
   return operations[static_cast<std::size_t>(operation)];
 }
 
+constexpr bool is_se_a(Operation operation) {
+  const Family family = info_of(operation).family;
+  return family == Family::se_a_sum || family == Family::se_a_grad;
+}
+
+constexpr bool is_se_t(Operation operation) {
+  const Family family = info_of(operation).family;
+  return family == Family::se_t_sum || family == Family::se_t_grad;
+}
+
+/// For se_a: a basis of 4 and no `two_embed`, whatever the table.
+constexpr bool has_plain_inputs(const CallKind& kind) {
+  return kind.variant == Variant::plain || kind.variant == Variant::reduced;
+}
+
 /// The names of those values of `Operation`, `Variant`, `Scalar` or `Shape` that a rule may hold,
 /// which are the first.
 template <class Enum>

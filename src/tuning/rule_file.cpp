@@ -84,7 +84,6 @@ DeviceRules read_device(const Json& object) {
     entry.rules.push_back(read_rule(rule));
   }
   fields.refuse_others();
-  sort_rules(entry.rules);
   return entry;
 }
 
@@ -199,7 +198,6 @@ void merge_into_rule_file(const std::string& path, const DeviceRules& fresh) {
 }
 
 void check_rule_file_can_be_saved(const std::string& path) {
-  read_rule_file(path);
   make_folder_of(path);
   const Replacement trial(path);
 }

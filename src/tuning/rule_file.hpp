@@ -18,7 +18,7 @@ std::optional<RuleBook> read_rule_file(const std::string& path);
 /// processes may do the same at the same time. Throws `Error` and leaves a damaged file as it is.
 void merge_into_rule_file(const std::string& path, const DeviceRules& fresh);
 
-/// Throws the `Error` that `merge_into_rule_file` would.
+/// Makes the folder, and throws `Error` if the file could not be written. It is not read.
 void check_rule_file_can_be_saved(const std::string& path);
 
 }  // namespace dptab::detail

@@ -15,6 +15,9 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr I round_up(I count, I multiple) {
   return divide_up(count, multiple) * multiple;
 }
 
+/// The size of the parts when `count` is split evenly into the fewest parts of at most `most`.
+constexpr int even_share(int count, int most) { return divide_up(count, divide_up(count, most)); }
+
 /// `std::min` by value, for device code.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T smaller(T a, T b) {

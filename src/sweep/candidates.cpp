@@ -86,7 +86,7 @@ class Candidates {
   void add_pointwise_walks() {
     for (const int most : {wave_, row_lanes_ / 2, row_lanes_ / 4}) {
       if (most == 0) continue;
-      const int lanes = divide_up(packs_, divide_up(packs_, most));
+      const int lanes = detail::even_share(packs_, most);
       for (const int items : doublings(1, power_of_two_for(lanes, 16))) {
         add_teams(Shape::waves, most, items);
       }

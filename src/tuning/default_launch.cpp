@@ -8,6 +8,10 @@
 namespace dptab::detail {
 namespace {
 
+bool is_norm_backward(Operation operation) {
+  return operation == Operation::rms_norm_backward || operation == Operation::layer_norm_backward;
+}
+
 /// Most choices turn on how many waves a launch gives each compute unit. With few, latency decides,
 /// and an item should get many lanes. With many, lanes that share an item only add reductions.
 class Defaults {
@@ -39,10 +43,13 @@ class Defaults {
     if (shape == Shape::channels) return {shape, 128, 1, 1};
     int lanes = std::max(row_lanes_, 4);
     // Lanes beyond the row's still help to stage the slots.
-    if (lanes < wave_ && at_most(items_ * 2 * lanes, 16)) lanes *= 2;
+    const int room = plain || !has_plain_inputs(problem_.kind) ? 16 : 8;
+    if (lanes < wave_ && at_most(items_ * 2 * lanes, room)) lanes *= 2;
     const Index threads = items_ * round_up(packs_, lanes);
     // Two packs a lane halve the staging, but also the waves.
-    if (plain && packs_ > lanes && !at_most(threads, 64) && given_.items_per_thread != 1) {
+    const bool idle_slice = 4 * packs_ <= 5 * lanes;
+    if (plain && packs_ > lanes && !at_most(threads, idle_slice ? 24 : 64) &&
+        given_.items_per_thread != 1) {
       return {shape, neighbours_ >= 32 && !at_most(threads, 128) ? 512 : 128, lanes, 2};
     }
     return {shape, at_most(threads, 8) ? 128 : wave_, lanes, 1};
@@ -60,11 +67,13 @@ class Defaults {
     Shape best = in_waves && items_ >= per_unit(8) ? Shape::waves : Shape::tiled;
     // The products are in double, which leaves float a gain only from a reduced table.
     const bool reduced = problem_.rank > 0;
-    const bool pays = in_double_ ? reduced || (problem_.width > 64 && !few_slots())
-                                 : reduced && neighbours_ >= 32 && items_ >= per_unit(8);
+    const bool wide =
+        problem_.width >= 64 && (best == Shape::tiled || (problem_.width > 64 && !few_slots()));
+    const bool pays =
+        in_double_ ? reduced || wide : reduced && neighbours_ >= 32 && items_ >= per_unit(8);
     if (may_contract() && pays && items_ >= per_unit(4)) best = Shape::contracted;
     const Shape shape = shape_or(best);
-    if (shape == Shape::tiled) return tiled({8, 16, 24, 4, 64});
+    if (shape == Shape::tiled) return tiled({8, 16, 24, 4, 64, in_double_ ? 2 : 3});
     if (shape == Shape::contracted) {
       return {shape, reduced ? (items_ < per_unit(16) ? 128 : 64) : wave_, 1, 1};
     }
@@ -78,13 +87,16 @@ class Defaults {
     const bool tiles = is_grad && packs_ >= 8 && 2 * items_ >= per_unit(1) &&
                        (small || (few_slots() && items_ <= per_unit(16)));
     if (shape_or(tiles ? Shape::tiled : Shape::waves) == Shape::tiled) {
-      return tiled({1, 4, 32, 2, 32});
+      return tiled({1, 4, 32, 2, 32, 4});
     }
     const int most = group_with_few_idle_lanes(is_grad);
-    const int lanes = even_lanes(most);
+    const int lanes = even_share(packs_, most);
     const Index steps = divide_up(size_of(problem_), wave_ / lanes);
     const bool brief = steps <= per_unit(is_grad ? 256 : 128) / divide_up(packs_, lanes);
-    const int limit = is_grad ? (most < wave_ ? 2 : (brief ? 4 : 8)) : (brief ? 2 : 4);
+    int limit = is_grad ? (most < wave_ ? 2 : (brief ? 4 : 8)) : (brief ? 2 : 4);
+    // Short rows leave few stores in flight behind the two loads of an input.
+    const bool two_loads = problem_.kind.operation == Operation::se_r_grad_grad;
+    if (two_loads && in_double_ && packs_ < wave_ && steps > per_unit(4096)) limit = 8;
     const int team_size = lanes <= 2 || !is_grad ? 128 : (brief ? 256 : 64);
     return {Shape::waves, team_size, most,
             power_of_two_for(steps / per_unit(is_grad ? 16 : 8), power_of_two_for(lanes, limit))};
@@ -92,7 +104,8 @@ class Defaults {
 
   LaunchParams se_t_sum() const {
     // Narrow slices repeat the pass over the pairs, but give a small launch more pairs at once.
-    const int narrowest = std::max(row_lanes_ / 8, neighbours_ >= 128 ? 2 : 1);
+    const int narrowest =
+        neighbours_ >= 128 ? std::max(row_lanes_ / 4, 2) : std::max(row_lanes_ / 8, 1);
     int lanes = row_lanes_;
     while (lanes > narrowest && items_ * divide_up(packs_, lanes / 2) <= per_unit(12)) lanes /= 2;
     return {Shape::waves, 64, lanes, 1};
@@ -101,7 +114,9 @@ class Defaults {
   LaunchParams se_t_grad() const {
     const bool many_pairs = neighbours_ >= (packs_ <= 4 ? 128 : 256);
     const Shape shape = shape_or(many_pairs ? Shape::contracted : Shape::tiled);
-    if (shape == Shape::tiled) return tiled({2, 8, 48, 4, 128});
+    if (shape == Shape::tiled) return tiled({2, 8, 48, 4, 128, 6});
+    // Large teams on wide rows would take turns here, and the last turn be half empty.
+    if (packs_ >= 8 && items_ > per_unit(4) && items_ <= per_unit(8)) return {shape, 64, 1, 1};
     return {shape, items_ <= per_unit(neighbours_ >= 1024 ? 32 : 8) ? 256 : 128, 1, 1};
   }
 
@@ -115,9 +130,7 @@ class Defaults {
     const auto threads = static_cast<int>(divide_up(Index{packs_}, items));
     if (given_.lanes_per_item != 0 || threads <= wave_) {
       // Fewer lanes would waste part of each access; a normalization's gradient has many sums.
-      const Operation operation = problem_.kind.operation;
-      const bool many_sums =
-          operation == Operation::rms_norm_backward || operation == Operation::layer_norm_backward;
+      const bool many_sums = is_norm_backward(problem_.kind.operation);
       const int least = asked != 0 ? 1 : std::min(packs_, packs_ > 4 && !many_sums ? 4 : 2);
       return {Shape::automatic, 128, power_of_two_for(std::max(threads, least), wave_), items};
     }
@@ -156,6 +169,7 @@ class Defaults {
     int resident_waves;  ///< on each compute unit
     int turns;           ///< the most that a group should take in a small team
     int small_team;
+    int largest_teams;  ///< that pay on each compute unit
   };
 
   LaunchParams tiled(const TileCosts& costs) const {
@@ -169,13 +183,11 @@ class Defaults {
     }
     int team = wave_;
     while (team < 256 && at_most(items_ * 2 * team, costs.resident_waves)) team *= 2;
-    // In double, se_a's largest teams pay only up to two on each compute unit.
-    if (team == 256 && in_double_ && problem_.kind.operation == Operation::se_a_grad &&
-        items_ > per_unit(2)) {
-      team = 128;
-    }
+    if (team == 256 && items_ > per_unit(costs.largest_teams)) team = 128;
     team = std::max(team,
                     power_of_two_for(Index{lanes} * neighbours_ / costs.turns, costs.small_team));
+    // An atom with that much work keeps the largest team busy.
+    if (Index{lanes} * neighbours_ >= 2048 && items_ <= per_unit(8)) team = 256;
     const int spare = team / power_of_two_for(neighbours_, 256);
     lanes = std::max(lanes, std::min({row_lanes_, spare, items_ <= per_unit(2) ? wave_ : 4}));
     team = std::min(team, std::max(power_of_two_for(Index{lanes} * neighbours_, 256), wave_));
@@ -184,13 +196,10 @@ class Defaults {
     return {Shape::tiled, team, lanes, 1};
   }
 
-  /// The pointwise kernels narrow a group of at most `most` lanes to even passes over the row.
-  int even_lanes(int most) const { return divide_up(packs_, divide_up(packs_, most)); }
-
   /// Narrow groups fill a wave better but make short accesses, which a large launch feels most.
   int group_with_few_idle_lanes(bool is_grad) const {
     const auto busy_lanes = [&](int most) {
-      const int lanes = even_lanes(most);
+      const int lanes = even_share(packs_, most);
       const int groups = wave_ / lanes;
       return static_cast<double>(groups) * packs_ / divide_up(packs_, lanes);
     };
@@ -217,12 +226,34 @@ class Defaults {
           needed > wave_ ? round_up(needed, wave_) : power_of_two_for(needed, wave_);
       if (!at_most(items_ * threads, has_weights && threads <= wave_ ? 16 : 12)) break;
     }
+    if (items == 4) items = accesses_for_even_turns();
     // Two teams of half the size run at once where two of the largest would take turns.
     const int half = problem_.largest_team / 2;
     const bool take_turns = divide_up(packs_, items) > half &&
                             items_ > per_unit(operation == Operation::softmax_backward ? 2 : 1) &&
                             (items_ <= per_unit(4) || operation == Operation::softmax);
     return take_turns && packs_ <= 2 * items * half ? divide_up(packs_, half) : items;
+  }
+
+  /// Four, except at the sizes where they leave a last turn of teams nearly empty.
+  int accesses_for_even_turns() const {
+    const auto waves_within = [&](int least, int most) {
+      const Index threads = items_ * divide_up(packs_, 4);
+      return !at_most(threads, least) && at_most(threads, most);
+    };
+    const auto row_takes = [&](int waves) {
+      return power_of_two_for(packs_, 1024) == 4 * waves * wave_;
+    };
+    const Operation operation = problem_.kind.operation;
+    const bool softmax_backward = operation == Operation::softmax_backward;
+    const bool heavy = softmax_backward || operation == Operation::softmax ||
+                       problem_.kind.variant == Variant::quantized;
+    const bool in_float = problem_.kind.scalar == Scalar::f32;
+    if (heavy && in_float && packs_ <= 2 * wave_ && waves_within(24, 32)) return 2;
+    if ((softmax_backward || is_norm_backward(operation)) && row_takes(1) && waves_within(48, 64)) {
+      return 8;
+    }
+    return softmax_backward && row_takes(4) && waves_within(12, 16) ? 3 : 4;
   }
 
   const LaunchParams& given_;

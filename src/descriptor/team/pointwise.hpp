@@ -25,8 +25,7 @@ struct WaveWalk {
 };
 
 inline WaveWalk walk_of(int packs, int wave_size, const LaunchParams& params) {
-  // Even passes over a row that is wider than the group.
-  const int lanes = divide_up(packs, divide_up(packs, params.lanes_per_item));
+  const int lanes = even_share(packs, params.lanes_per_item);
   return {lanes, wave_size / lanes, smaller(params.items_per_thread, lanes)};
 }
 

@@ -6,6 +6,7 @@
 #include "cli/console.hpp"
 #include "cli/registry.hpp"
 #include "cli/runtime.hpp"
+#include "core/joined.hpp"
 #include "tuning/operations.hpp"
 #include "tuning/sources.hpp"
 

@@ -12,6 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/runtime.hpp"
+#include "core/joined.hpp"
 #include "tuning/operations.hpp"
 
 namespace dptab::cli {

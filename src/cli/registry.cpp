@@ -1,5 +1,7 @@
 #include "cli/registry.hpp"
 
+#include "core/joined.hpp"
+
 namespace dptab::cli {
 
 const std::vector<Kind>& all_kinds() {
@@ -24,9 +26,9 @@ const Kind* find_kind(const std::string& name) {
 }
 
 std::string kind_names() {
-  std::string names;
-  for (const Kind& kind : all_kinds()) names += (names.empty() ? "" : ", ") + kind.name;
-  return names;
+  std::vector<std::string> names;
+  for (const Kind& kind : all_kinds()) names.push_back(kind.name);
+  return detail::joined(names);
 }
 
 }  // namespace dptab::cli

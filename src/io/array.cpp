@@ -9,6 +9,8 @@
 #include <limits>
 #include <optional>
 
+#include "core/joined.hpp"
+
 namespace dptab::io {
 namespace {
 
@@ -72,13 +74,7 @@ const char* name_of(Type type) { return type_facts.at(static_cast<std::size_t>(t
 std::size_t size_of(Type type) { return type_facts.at(static_cast<std::size_t>(type)).bytes; }
 bool is_floating(Type type) { return type <= Type::bf16; }
 
-std::string to_text(const Extents& extents) {
-  std::string text;
-  for (const std::int64_t extent : extents) {
-    text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  }
-  return "(" + text + ")";
-}
+std::string to_text(const Extents& extents) { return "(" + dptab::detail::joined(extents) + ")"; }
 
 Extents detail::squeezed(Extents shape) {
   shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());

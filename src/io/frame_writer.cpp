@@ -34,7 +34,7 @@ class Hdf5Sink : public detail::FrameSink {
   Hdf5Sink(const std::string& path, const std::vector<std::string>& type_map) : writer_(path) {
     writer_.set_integer("/", detail::format_attribute, detail::frames_version);
     writer_.set_text("/", "dptab_version", version);
-    writer_.set_text("/", "type_map", detail::joined(type_map));
+    writer_.set_text("/", "type_map", detail::joined(type_map, " "));
   }
 
   void write(const std::string& name, const Frame& frame, const Results& results) override {

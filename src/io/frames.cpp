@@ -26,7 +26,7 @@ std::optional<std::int32_t> FrameSource::find_type(std::string_view name) const 
 
 std::string FrameSource::unknown_element(std::string_view name) const {
   return "the element '" + printable(name) + "' is not one of the model's (" +
-         printable(joined(type_map_), 400) + ")";
+         printable(joined(type_map_, " "), 400) + ")";
 }
 
 void FrameSource::warn_once(const std::string& where, const std::string& cause) {

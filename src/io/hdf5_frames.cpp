@@ -110,7 +110,7 @@ class Hdf5Frames : public FrameSource {
       const bool named = system.has("type_map.raw");
       if (!named) {
         warn_once(system.where(), "without type_map.raw, types are taken in the model's order (" +
-                                      printable(joined(type_map()), 400) + ")");
+                                      printable(joined(type_map(), " "), 400) + ")");
       }
       use_names(named ? system.strings("type_map.raw") : type_map());
       return;
@@ -140,7 +140,7 @@ class Hdf5Frames : public FrameSource {
       if (type < 0 || static_cast<std::size_t>(type) >= names_.size()) {
         throw Error(concat(frame.where, ": atom ", atom, " has type ", type, ", but there are ",
                            names_.size(), " types, counted from 0 (",
-                           printable(joined(names_), 400), ")"));
+                           printable(joined(names_, " "), 400), ")"));
       }
       if (!translation_[type]) {
         throw Error(concat(frame.where, ": atom ", atom, ": ", unknown_element(names_[type])));

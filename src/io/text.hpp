@@ -4,10 +4,12 @@
 #include <string_view>
 #include <vector>
 
+#include "core/joined.hpp"
 #include "core/printable.hpp"
 
 namespace dptab::io::detail {
 
+using dptab::detail::joined;
 using dptab::detail::printable;
 
 /// The words between runs of `separators`.
@@ -17,12 +19,6 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     at += words.emplace_back(text.substr(at, text.find_first_of(separators, at) - at)).size();
   }
   return words;
-}
-
-inline std::string joined(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
-  return text;
 }
 
 /// ASCII only, whatever the locale.

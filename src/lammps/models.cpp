@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <dptab/io/model.hpp>
 
+#include "core/joined.hpp"
+
 namespace dptab::lammps {
-namespace {
 
 using detail::concat;
-
-std::string joined(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
-  return text;
-}
-
-}  // namespace
+using detail::joined;
 
 Models::Models(const Settings& settings) : paths(settings.models) {
   for (const std::string& path : paths) {
@@ -41,7 +35,8 @@ std::string Models::map_types(std::vector<std::string> names, int lammps_types) 
     for (const std::string& name : names) {
       const auto found = std::find(known.begin(), known.end(), name);
       if (found == known.end() && name != "NULL") {
-        throw Error(concat(paths[model], " has no element '", name, "', only ", joined(known)));
+        throw Error(
+            concat(paths[model], " has no element '", name, "', only ", joined(known, " ")));
       }
       map.push_back(found == known.end() ? potential::no_type
                                          : static_cast<std::int32_t>(found - known.begin()));
@@ -52,7 +47,7 @@ std::string Models::map_types(std::vector<std::string> names, int lammps_types) 
   if (named == lammps_types) return "";
   names.resize(lammps_types);
   return concat(in_order ? "the model has " : "pair_coeff names ", named, " elements for ",
-                lammps_types, " atom types, which are taken as: ", joined(names));
+                lammps_types, " atom types, which are taken as: ", joined(names, " "));
 }
 
 double Models::cutoff() const {

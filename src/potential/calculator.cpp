@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "core/instantiate.hpp"
+#include "core/joined.hpp"
 #include "potential/host_evaluator_on.hpp"
 
 namespace dptab::potential {
@@ -37,15 +38,14 @@ std::vector<std::string> Calculator::spaces() {
 Calculator::Calculator(const Potential& potential, const std::string& space) {
   const char* name = "dptab::potential::Calculator";
   if (!Kokkos::is_initialized()) dptab::detail::fail(name, "Kokkos is not initialised");
-  std::string offered;
   for (const Choice& choice : choices()) {
     if (space.empty() || space == choice.name) {
       evaluator_ = choice.make(potential);
       return;
     }
-    offered += (offered.empty() ? "" : ", ") + choice.name;
   }
-  dptab::detail::fail(name, "this build has no space \"", space, "\"; it has ", offered);
+  dptab::detail::fail(name, "this build has no space \"", space, "\"; it has ",
+                      dptab::detail::joined(spaces()));
 }
 
 Calculator::~Calculator() = default;

@@ -4,6 +4,7 @@
 #include <dptab/table/table.hpp>
 
 #include "core/integer_math.hpp"
+#include "core/joined.hpp"
 
 namespace dptab::detail {
 namespace {
@@ -69,12 +70,6 @@ const std::vector<std::string>& names_of<Shape>() {
   static const std::vector<std::string> names{"automatic", "waves", "tiled", "contracted",
                                               "channels"};
   return names;
-}
-
-std::string joined(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : ", ") + word;
-  return text;
 }
 
 std::string describe(const CallKind& kind) {

@@ -92,8 +92,6 @@ std::optional<Enum> named(const std::string& name) {
   return std::nullopt;
 }
 
-std::string joined(const std::vector<std::string>& words);
-
 /// Such as "se_a_grad reduced f64".
 std::string describe(const CallKind& kind);
 

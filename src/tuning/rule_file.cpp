@@ -6,6 +6,7 @@
 #include <fstream>
 #include <limits>
 
+#include "core/joined.hpp"
 #include "core/json.hpp"
 #include "core/replacement.hpp"
 #include "tuning/operations.hpp"

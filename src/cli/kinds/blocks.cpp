@@ -7,6 +7,7 @@
 #include "cli/console.hpp"
 #include "cli/kinds/block_arrays.hpp"
 #include "cli/registry.hpp"
+#include "core/joined.hpp"
 
 namespace dptab::cli {
 namespace {
@@ -24,10 +25,8 @@ int choose(const Case& item, const std::string& attribute, const Case::Names& ch
   const std::string value = item.text(attribute, choices[otherwise]);
   const auto found = std::find(choices.begin(), choices.end(), value);
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
-  std::string list;
-  for (const std::string& choice : choices) list += (list.empty() ? "" : ", ") + choice;
-  throw Error(concat(item.group().where(), ": attribute ", attribute, " must be one of ", list,
-                     ", got '", value, "'"));
+  throw Error(concat(item.group().where(), ": attribute ", attribute, " must be one of ",
+                     detail::joined(choices), ", got '", value, "'"));
 }
 
 Index whole_number(const Case& item, const std::string& attribute, Index otherwise) {

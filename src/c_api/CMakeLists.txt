@@ -17,6 +17,10 @@ target_include_directories(dptab_c
   PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dptab_c PRIVATE dptab_runtime dptab::potential dptab::io)
 target_link_options(dptab_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if("CUDA" IN_LIST DPTAB_KOKKOS_BACKENDS)
+  # Kokkos calls the driver's libcuda.so.1, which a machine that only builds does not have.
+  target_link_options(dptab_c INTERFACE LINKER:--allow-shlib-undefined)
+endif()
 target_compile_options(dptab_c PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(dptab_c PROPERTIES EXPORT_NAME c INSTALL_RPATH $ORIGIN
                       INSTALL_RPATH_USE_LINK_PATH ON)

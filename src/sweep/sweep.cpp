@@ -1,6 +1,7 @@
 #include "sweep/sweep.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -21,13 +22,19 @@ using detail::Rule;
 constexpr double first_look_seconds = 100e-6;
 constexpr double round_seconds = 400e-6;
 constexpr int most_calls = 128;
-constexpr int rounds = 5;
+constexpr double brief_seconds = 6e-6;
+constexpr std::size_t rounds = 5;
 constexpr std::size_t most_finalists = 6;
 constexpr double finalist_margin = 1.12;
 
 /// A smaller gain is noise. Where se_a is bound by the caches, it would not hold for other inputs.
 double worthwhile_gain(const Problem& problem, double seconds) {
   return is_se_a(problem.kind.operation) && seconds > 100e-6 ? 1.04 : 1.025;
+}
+
+double mean_without_extremes(std::array<double, rounds> times) {
+  std::sort(times.begin(), times.end());
+  return std::accumulate(times.begin() + 1, times.end() - 1, 0.0) / (rounds - 2);
 }
 
 Rule rule_for(const Problem& problem, const LaunchParams& params) {
@@ -166,16 +173,21 @@ class Contest {
     std::sort(finalists.begin(), finalists.end());
     finalists.erase(std::unique(finalists.begin(), finalists.end()), finalists.end());
 
-    for (std::size_t i = 0; i < finalists.size(); ++i) {
-      stopwatches_[i]->load(call_with(timings[finalists[i]].params), calls_for(round_seconds));
-    }
-    std::vector<std::vector<double>> times(finalists.size());
-    for (int round = 0; round < rounds; ++round) {
-      for (std::size_t i = 0; i < times.size(); ++i) times[i].push_back(stopwatches_[i]->seconds());
+    // A kernel takes up to 0.15 us longer in one recorded graph than in another, so brief ones
+    // move on to the next stopwatch in every round.
+    const std::size_t shift = rough_seconds_ < brief_seconds ? 1 : 0;
+    std::vector<std::array<double, rounds>> times(finalists.size());
+    for (std::size_t round = 0; round < rounds; ++round) {
+      const auto stopwatch = [&](std::size_t i) -> Stopwatch& {
+        return *stopwatches_[(i + shift * round) % stopwatches_.size()];
+      };
+      for (std::size_t i = 0; i < times.size() && (round == 0 || shift != 0); ++i) {
+        stopwatch(i).load(call_with(timings[finalists[i]].params), calls_for(round_seconds));
+      }
+      for (std::size_t i = 0; i < times.size(); ++i) times[i][round] = stopwatch(i).seconds();
     }
     for (std::size_t i = 0; i < times.size(); ++i) {
-      std::sort(times[i].begin(), times[i].end());
-      timings[finalists[i]].seconds = times[i][rounds / 2];
+      timings[finalists[i]].seconds = mean_without_extremes(times[i]);
       timings[finalists[i]].refined = true;
     }
   }

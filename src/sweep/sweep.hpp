@@ -10,7 +10,7 @@ namespace dptab::sweep {
 struct Timing {
   LaunchParams params;
   double seconds = 0;
-  bool refined = false;  ///< the median of several rounds, and not a first look
+  bool refined = false;  ///< from several rounds, and not a first look
 };
 
 /// The measurements of one problem.

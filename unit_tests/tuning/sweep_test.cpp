@@ -27,6 +27,7 @@ LaunchParams teams_of(int size) { return {Shape::automatic, size}; }
 class MadeUpBench : public sweep::Bench {
  public:
   std::function<double(int team_size, Index items)> microseconds;
+  double first_clocks_lead = 0;  ///< in microseconds
   int wrong_team = 0;
   int refused_team = 0;
   std::vector<int> timed;
@@ -65,14 +66,16 @@ class MadeUpBench : public sweep::Bench {
   };
 
   struct Clock : sweep::Stopwatch {
-    explicit Clock(MadeUpBench& owner) : bench(owner) {}
+    explicit Clock(MadeUpBench& owner)
+        : bench(owner), lead(std::exchange(owner.first_clocks_lead, 0)) {}
     void load(std::function<void()> given, int /*calls*/) override { call = std::move(given); }
     double seconds() override {
       call();
       bench.timed.push_back(bench.team_);
-      return 1e-6 * bench.microseconds(bench.team_, bench.items_);
+      return 1e-6 * (bench.microseconds(bench.team_, bench.items_) - lead);
     }
     MadeUpBench& bench;
+    double lead;
     std::function<void()> call;
   };
 
@@ -91,6 +94,15 @@ TEST(Sweep, ComparesTheDefaultAndTheRuleInForceWithTheBest) {
   EXPECT_DOUBLE_EQ(point.in_force.seconds, 42e-6);
   EXPECT_DOUBLE_EQ(point.by_default.seconds, 1e-6 * (point.by_default.params.team_size - 54));
   EXPECT_TRUE(point.best.refined && point.in_force.refined && point.by_default.refined);
+}
+
+TEST(Sweep, ALuckyGraphFavoursNoBriefKernel) {
+  MadeUpBench bench;
+  bench.microseconds = [](int team, Index) { return team == 64 ? 2.0 : 2.1; };
+  bench.first_clocks_lead = 0.15;
+  const sweep::Point point = bench.measure({1000}).at(0);
+  EXPECT_EQ(point.best.params, teams_of(64));
+  EXPECT_DOUBLE_EQ(point.best.seconds, 2e-6);
 }
 
 TEST(Sweep, NeitherTimesNorChoosesACandidateThatIsWrongOrRefused) {

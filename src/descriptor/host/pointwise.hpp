@@ -30,6 +30,10 @@ Real pointwise_gradient(const Lookups<Real>& in, const Real* dy, Index input, Lo
   const int stride = in.table.stride;
   const int width = in.table.width;
   dy += input * width;
+  // The hardware alone fetches `dy` too late. The distance stops at the last input.
+  constexpr Index line = 64 / sizeof(Real);
+  const Index ahead = std::min<Index>(32 * line, (in.count() - input - 1) * width);
+  for (Index m = 0; m < width; m += line) __builtin_prefetch(dy + ahead + m);
   Real sum = 0;
   DPTAB_SIMD_SUM(sum)
   for (int m = 0; m < width; ++m) sum += channel_of(row, stride, m).slope(at.offset) * dy[m];

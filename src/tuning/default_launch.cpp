@@ -47,7 +47,7 @@ class Defaults {
     if (lanes < wave_ && at_most(items_ * 2 * lanes, room)) lanes *= 2;
     const Index threads = items_ * round_up(packs_, lanes);
     // Two packs a lane halve the staging, but also the waves.
-    const bool idle_slice = 4 * packs_ <= 5 * lanes;
+    const bool idle_slice = 4 * Index{packs_} <= 5 * Index{lanes};
     if (plain && packs_ > lanes && !at_most(threads, idle_slice ? 24 : 64) &&
         given_.items_per_thread != 1) {
       return {shape, neighbours_ >= 32 && !at_most(threads, 128) ? 512 : 128, lanes, 2};

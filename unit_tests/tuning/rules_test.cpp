@@ -359,7 +359,7 @@ TEST_F(ShippedRules, ServeTheH100AndTheH200AndNoOtherHardware) {
 TEST(DefaultLaunch, SuitsAnyDeviceAndExtents) {
   for (const sweep::Line& line : sweep::kernel_lines({true, {}, {Scalar::f64}, {1}, {1}, {}})) {
     for (const Device& device : {card("", 132), card("", 1), Device{"", "gfx90a", 110, 64}}) {
-      for (const int width : {1, 7, 100, 1025, 1 << 30}) {
+      for (const int width : {1, 7, 100, 1025, (1 << 30) - 1, 1 << 30}) {
         for (const auto& [items, neighbours] :
              {std::pair<Index, int>{0, 0}, {1, 1}, {192, 46}, {Index{1} << 31, 1600}}) {
           const int pack = 2 - width % 2;

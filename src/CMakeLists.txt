@@ -42,6 +42,7 @@ set_source_files_properties(${tuning_sources} PROPERTIES COMPILE_OPTIONS $<$<CON
 add_library(dptab
   core/argument_check.cpp
   core/dependent_launch.cpp
+  core/host_memory.cpp
   reference/blocks.cpp
   reference/descriptors.cpp
   table/basis.cpp

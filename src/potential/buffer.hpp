@@ -4,8 +4,24 @@
 #include <dptab/core/error.hpp>
 #include <dptab/core/space_traits.hpp>
 #include <string>
+#include <type_traits>
+
+#include "core/host_memory.hpp"
 
 namespace dptab::potential::detail {
+
+/// Makes Linux count a new allocation as taken, so that the next check sees it. All threads write,
+/// since a page lands on the NUMA node of the first thread to do so.
+template <class HostExecution>
+void occupy_pages(char* data, std::size_t bytes) {
+  constexpr std::size_t smallest_page = 4096;
+  const HostExecution space;
+  Kokkos::parallel_for("dptab::potential::occupy_pages",
+                       Kokkos::RangePolicy<HostExecution, Kokkos::IndexType<std::size_t>>(
+                           space, 0, bytes / smallest_page),
+                       [data](std::size_t page) { data[page * smallest_page] = 0; });
+  space.fence();
+}
 
 /// Memory of `Space` that only grows, so that atom counts which drift cause few allocations.
 template <class Space>
@@ -19,17 +35,7 @@ class Buffer {
   template <class T>
   T* reserve(Index count) {
     const std::size_t needed = count * sizeof(T);
-    if (needed > bytes_.size()) {
-      const std::size_t size = bytes_.size() == 0 ? needed : needed + needed / 16;
-      bytes_ = Bytes();
-      try {
-        bytes_ = Bytes(
-            Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("dptab::potential")), size);
-      } catch (const std::exception&) {
-        dptab::detail::fail("dptab::potential", "out of memory: ", size,
-                            " more bytes do not fit in ", Space::memory_space::name(), " memory");
-      }
-    }
+    if (needed > bytes_.size()) allocate(bytes_.size() == 0 ? needed : needed + needed / 16);
     return data<T>();
   }
 
@@ -77,6 +83,26 @@ class Buffer {
   }
 
  private:
+  void allocate(std::size_t size) {
+    using Memory = typename Space::memory_space;
+    constexpr bool on_host = std::is_same_v<Memory, Kokkos::HostSpace>;
+    const std::string what = "dptab::potential: an array of the workspace";
+    bytes_ = Bytes();
+    if (on_host) dptab::detail::require_host_memory(what, static_cast<double>(size));
+    try {
+      bytes_ = Bytes(
+          Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("dptab::potential")), size);
+    } catch (const std::exception&) {
+      dptab::detail::fail_allocation(what, static_cast<double>(size),
+                                     std::string(Memory::name()) + " memory");
+    }
+    if constexpr (on_host) {
+      if (size > dptab::detail::unchecked_bytes) {
+        occupy_pages<typename Space::execution_space>(bytes_.data(), size);
+      }
+    }
+  }
+
   static const auto& instance(const Space& space) { return dptab::detail::kokkos_instance(space); }
 
   template <class T>

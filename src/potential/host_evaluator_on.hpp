@@ -2,6 +2,7 @@
 
 #include <dptab/potential/evaluator.hpp>
 
+#include "core/host_memory.hpp"
 #include "potential/buffer.hpp"
 #include "potential/host_evaluator.hpp"
 
@@ -69,10 +70,18 @@ class HostEvaluatorOn : public HostEvaluator {
     return inputs;
   }
 
+  static void resize(std::vector<double>& values, Index count) {
+    if (static_cast<std::size_t>(count) > values.capacity()) {
+      dptab::detail::require_host_memory(std::string(name) + ": an array of results",
+                                         static_cast<double>(count) * sizeof(double));
+    }
+    values.resize(count);
+  }
+
   const Results& compute(const Inputs<Memory>& inputs, bool atom_virial) {
-    results_.forces.resize(3 * atoms_);
-    results_.atom_energy.resize(centres_);
-    results_.atom_virial.resize(atom_virial ? 9 * atoms_ : 0);
+    resize(results_.forces, 3 * atoms_);
+    resize(results_.atom_energy, centres_);
+    resize(results_.atom_virial, atom_virial ? 9 * atoms_ : 0);
     double* totals =
         outputs_.template reserve<double>(10 + centres_ + (atom_virial ? 12 : 3) * atoms_);
     Outputs<Memory> out;

@@ -150,6 +150,16 @@ TEST(CApi, BadInputLeavesTheOutputsAndTheModel) {
   EXPECT_EQ(Frame().evaluate(), DPTAB_OK) << dptab_message();
 }
 
+TEST(CApi, RunningOutOfMemoryHasItsOwnCodeAndLeavesTheModel) {
+  const Frame frame;
+  // No machine has room for this list, so its indices are never read.
+  const std::array<int64_t, 2> offsets{0, int64_t{1} << 45};
+  const int32_t index = 1;
+  EXPECT_TRUE(says(dptab_set_neighbours(water(), 3, frame.types.data(), 1, offsets.data(), &index),
+                   DPTAB_OUT_OF_MEMORY, "does not fit in"));
+  EXPECT_EQ(Frame().evaluate(), DPTAB_OK) << dptab_message();
+}
+
 // Vendor libraries make such objects on first use, and Kokkos calls on them as it ends.
 TEST(CApi, KokkosEndsBeforeStaticObjectsThatAreYoungerThanIt) {
   water();

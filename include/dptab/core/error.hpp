@@ -28,6 +28,12 @@ template <class... Parts>
   throw Error(concat(operation, ": ", parts...));
 }
 
+/// The input may be valid, but this machine or device has no room for it.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The sizes of a launch do not suit its kernel or the device. Others may, since nothing has run.
 class LaunchRefused : public Error {
  public:

@@ -101,6 +101,9 @@ Potential::Potential(Model model, const Options& options) {
     } catch (const AtomError&) {
       plan.report.why_exact =
           "the model overflows on the neighbourhoods that would test its tables";
+    } catch (const dptab::detail::OutOfMemory&) {
+      // A passing shortage must not make a whole run slow.
+      throw;
     } catch (const Error& obstacle) {
       plan.report.why_exact = obstacle.what();
     }

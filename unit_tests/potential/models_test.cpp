@@ -1,6 +1,7 @@
 // Tables against the exact evaluation, and that against finite differences, for many shapes of
 // model.
 
+#include <Kokkos_Core.hpp>
 #include <cmath>
 
 #include "potential/harness.hpp"
@@ -255,6 +256,16 @@ TEST(Tables, give_way_to_the_networks_where_testing_them_overflows) {
   Model model = random_model();
   for (double& weight : model.fitting.nets[0].layers.back().weights) weight *= 1e30;
   EXPECT_THAT(Potential(model).report().why_exact, testing::HasSubstr("overflows"));
+}
+
+TEST(Tables, do_not_give_way_to_a_shortage_of_memory) {
+  namespace tools = Kokkos::Tools::Experimental;
+  const tools::EventSet before = tools::get_callbacks();
+  // The first kernel is of the evaluation that tests the tables.
+  tools::set_begin_parallel_for_callback(
+      [](const char*, std::uint32_t, std::uint64_t*) { throw detail::OutOfMemory("no room"); });
+  EXPECT_THROW(Potential{random_model()}, detail::OutOfMemory);
+  tools::set_callbacks(before);
 }
 
 TEST(Tables, give_way_to_the_networks_where_statistics_differ_between_slots) {

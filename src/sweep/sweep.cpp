@@ -1,8 +1,8 @@
 #include "sweep/sweep.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <optional>
 
@@ -22,19 +22,35 @@ using detail::Rule;
 constexpr double first_look_seconds = 100e-6;
 constexpr double round_seconds = 400e-6;
 constexpr int most_calls = 128;
-constexpr double brief_seconds = 6e-6;
-constexpr std::size_t rounds = 5;
 constexpr std::size_t most_finalists = 6;
 constexpr double finalist_margin = 1.12;
+/// Besides the fastest: the default, the choice in force and that of the size before.
+constexpr std::size_t stopwatch_count = most_finalists + 3;
 
-/// A smaller gain is noise. Where se_a is bound by the caches, it would not hold for other inputs.
+/// A smaller gain is noise, and one up to `clear_gain` may be luck.
+constexpr double least_gain = 1.025;
+constexpr double clear_gain = 1.08;
+
+struct Heat {
+  std::size_t rounds;
+  std::ptrdiff_t dropped;  ///< of the fastest rounds, and as many of the slowest
+  /// A kernel takes up to 0.15 us longer in one recorded graph than in another, so briefer ones
+  /// than this move on to the next stopwatch in every round.
+  double brief_seconds;
+};
+constexpr Heat final_heat{5, 1, 6e-6};
+constexpr Heat run_off{2 * stopwatch_count, 2, 30e-6};
+
+/// Where se_a is bound by the caches, a small gain would not hold for other inputs.
 double worthwhile_gain(const Problem& problem, double seconds) {
-  return is_se_a(problem.kind.operation) && seconds > 100e-6 ? 1.04 : 1.025;
+  return is_se_a(problem.kind.operation) && seconds > 100e-6 ? 1.04 : least_gain;
 }
 
-double mean_without_extremes(std::array<double, rounds> times) {
+double mean_without_extremes(std::vector<double> times, std::ptrdiff_t dropped) {
   std::sort(times.begin(), times.end());
-  return std::accumulate(times.begin() + 1, times.end() - 1, 0.0) / (rounds - 2);
+  const auto first = times.begin() + dropped;
+  const auto end = times.end() - dropped;
+  return std::accumulate(first, end, 0.0) / static_cast<double>(end - first);
 }
 
 Rule rule_for(const Problem& problem, const LaunchParams& params) {
@@ -72,11 +88,9 @@ class Contest {
 
     refine({*first, second, third.value_or(*first)});
     const std::vector<Timing>& timings = point_.timings;
-    point_.best = point_.by_default = timings[*first];
+    point_.by_default = timings[*first];
     point_.in_force = timings[second];
-    for (const Timing& timing : timings) {
-      if (timing.refined && timing.seconds < point_.best.seconds) point_.best = timing;
-    }
+    point_.best = timings[by_time().front()];
     const double good_enough = worthwhile_gain(problem, point_.best.seconds) * point_.best.seconds;
     point_.chosen = point_.best.params;
     if (third && timings[*third].seconds <= good_enough) point_.chosen = timings[*third].params;
@@ -158,37 +172,62 @@ class Contest {
     return timings.size() - 1;
   }
 
-  /// Times `finalists` and the fastest others in turns, so that a drifting clock favours none.
-  void refine(std::vector<std::size_t> finalists) {
-    std::vector<Timing>& timings = point_.timings;
+  /// The places of the timings: the refined ones first, and then the fastest.
+  std::vector<std::size_t> by_time() const {
+    const std::vector<Timing>& timings = point_.timings;
     std::vector<std::size_t> order(timings.size());
     std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-      return timings[a].seconds < timings[b].seconds;
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+      return std::pair(!timings[a].refined, timings[a].seconds) <
+             std::pair(!timings[b].refined, timings[b].seconds);
     });
-    order.resize(std::min(order.size(), most_finalists));
-    for (const std::size_t i : order) {
-      if (timings[i].seconds <= finalist_margin * timings[order[0]].seconds) finalists.push_back(i);
-    }
-    std::sort(finalists.begin(), finalists.end());
-    finalists.erase(std::unique(finalists.begin(), finalists.end()), finalists.end());
+    return order;
+  }
 
-    // A kernel takes up to 0.15 us longer in one recorded graph than in another, so brief ones
-    // move on to the next stopwatch in every round.
-    const std::size_t shift = rough_seconds_ < brief_seconds ? 1 : 0;
-    std::vector<std::array<double, rounds>> times(finalists.size());
-    for (std::size_t round = 0; round < rounds; ++round) {
+  double behind_the_best(std::size_t place) const {
+    return point_.timings[place].seconds / point_.timings[by_time().front()].seconds;
+  }
+
+  std::vector<std::size_t> with_the_fastest(std::vector<std::size_t> places, double margin) const {
+    std::vector<std::size_t> order = by_time();
+    order.resize(std::min(order.size(), most_finalists));
+    std::copy_if(order.begin(), order.end(), std::back_inserter(places),
+                 [&](std::size_t place) { return behind_the_best(place) <= margin; });
+    std::sort(places.begin(), places.end());
+    places.erase(std::unique(places.begin(), places.end()), places.end());
+    return places;
+  }
+
+  void refine(const std::vector<std::size_t>& incumbents) {
+    time_in_turns(with_the_fastest(incumbents, finalist_margin), final_heat);
+    // The fastest of several noisy times flatters its candidate, so a narrow win must be repeated.
+    const auto narrowly_beaten = [&](std::size_t place) {
+      const double ratio = behind_the_best(place);
+      return ratio > least_gain && ratio < clear_gain;
+    };
+    if (std::any_of(incumbents.begin(), incumbents.end(), narrowly_beaten)) {
+      time_in_turns(with_the_fastest(incumbents, clear_gain), run_off);
+    }
+  }
+
+  /// In turns, a drifting clock favours none. Only these are refined afterwards.
+  void time_in_turns(const std::vector<std::size_t>& places, const Heat& heat) {
+    std::vector<Timing>& timings = point_.timings;
+    const std::size_t shift = rough_seconds_ < heat.brief_seconds ? 1 : 0;
+    std::vector<std::vector<double>> times(places.size());
+    for (std::size_t round = 0; round < heat.rounds; ++round) {
       const auto stopwatch = [&](std::size_t i) -> Stopwatch& {
-        return *stopwatches_[(i + shift * round) % stopwatches_.size()];
+        return *stopwatches_[(i + shift * round) % stopwatch_count];
       };
       for (std::size_t i = 0; i < times.size() && (round == 0 || shift != 0); ++i) {
-        stopwatch(i).load(call_with(timings[finalists[i]].params), calls_for(round_seconds));
+        stopwatch(i).load(call_with(timings[places[i]].params), calls_for(round_seconds));
       }
-      for (std::size_t i = 0; i < times.size(); ++i) times[i][round] = stopwatch(i).seconds();
+      for (std::size_t i = 0; i < times.size(); ++i) times[i].push_back(stopwatch(i).seconds());
     }
+    for (Timing& timing : timings) timing.refined = false;
     for (std::size_t i = 0; i < times.size(); ++i) {
-      timings[finalists[i]].seconds = mean_without_extremes(times[i]);
-      timings[finalists[i]].refined = true;
+      timings[places[i]].seconds = mean_without_extremes(times[i], heat.dropped);
+      timings[places[i]].refined = true;
     }
   }
 
@@ -209,8 +248,7 @@ bool belongs_to(const Problem& problem, const Line& line) {
 }  // namespace
 
 Sweep::Sweep(Bench& bench) : bench_(bench) {
-  // Besides the fastest: the default, the choice in force and that of the size before.
-  while (stopwatches_.size() < most_finalists + 3) stopwatches_.push_back(bench.stopwatch());
+  while (stopwatches_.size() < stopwatch_count) stopwatches_.push_back(bench.stopwatch());
 }
 
 std::vector<Point> Sweep::measure(const Line& line,

@@ -10,7 +10,7 @@ namespace dptab::sweep {
 struct Timing {
   LaunchParams params;
   double seconds = 0;
-  bool refined = false;  ///< from several rounds, and not a first look
+  bool refined = false;  ///< from the rounds that decided
 };
 
 /// The measurements of one problem.

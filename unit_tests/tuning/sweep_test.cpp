@@ -105,6 +105,31 @@ TEST(Sweep, ALuckyGraphFavoursNoBriefKernel) {
   EXPECT_DOUBLE_EQ(point.best.seconds, 2e-6);
 }
 
+/// Teams of 64 take `early` through their first look and the final, and `late` from then on.
+sweep::Point contest_with_rule_of_128(double early, double late) {
+  MadeUpBench bench;
+  bench.sources = {{"file", "", {{"made up", "", 0, {{scan, 1, 0, 0, teams_of(128)}}}}, ""}};
+  bench.microseconds = [&](int team, Index) {
+    if (team != 64) return team == 128 ? 10.0 : 20.0;
+    return std::count(bench.timed.begin(), bench.timed.end(), 64) <= 7 ? early : late;
+  };
+  return bench.measure({100000}).at(0);
+}
+
+TEST(Sweep, ANarrowWinCountsOnlyIfItIsRepeated) {
+  const sweep::Point lucky = contest_with_rule_of_128(9.4, 10.1);
+  EXPECT_EQ(lucky.chosen, teams_of(128));
+  EXPECT_DOUBLE_EQ(lucky.best.seconds, 10e-6);
+
+  const sweep::Point repeated = contest_with_rule_of_128(9.4, 9.5);
+  EXPECT_EQ(repeated.chosen, teams_of(64));
+  EXPECT_DOUBLE_EQ(repeated.best.seconds, 9.5e-6);
+}
+
+TEST(Sweep, AClearWinIsNotTimedAgain) {
+  EXPECT_DOUBLE_EQ(contest_with_rule_of_128(9, 11).best.seconds, 9e-6);
+}
+
 TEST(Sweep, NeitherTimesNorChoosesACandidateThatIsWrongOrRefused) {
   MadeUpBench bench;
   bench.microseconds = [](int team, Index) { return team; };

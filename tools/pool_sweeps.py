@@ -9,6 +9,7 @@ worst sweep is the best.
 
 import argparse
 import csv
+import itertools
 import json
 import math
 import statistics
@@ -19,8 +20,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FIELDS = ("shape", "team_size", "lanes_per_item", "items_per_thread")
-DEFAULT = "automatic:0:0:0"
+OPEN_FIELDS = {
+    "shape": "automatic",
+    "team_size": "0",
+    "lanes_per_item": "0",
+    "items_per_thread": "0",
+}
+DEFAULT = ":".join(OPEN_FIELDS.values())
 # Below this, the memory's speed plays no part.
 BRIEF_US = 6
 NOISE = 0.005
@@ -93,7 +99,8 @@ def read_sweeps(paths: Iterable[Path]) -> Sweeps:
 def by_line(rules: list[Rule]) -> dict[Line, list[Rule]]:
     lines: dict[Line, list[Rule]] = defaultdict(list)
     for rule in rules:
-        lines[Line(*(rule.get(key, usual) for key, usual in LINE_DEFAULTS.items()))].append(rule)
+        line = Line._make(rule.get(key, usual) for key, usual in LINE_DEFAULTS.items())
+        lines[line].append(rule)
     for same in lines.values():
         same.sort(key=lambda rule: rule.get("max_size") or math.inf)
     return lines
@@ -101,7 +108,7 @@ def by_line(rules: list[Rule]) -> dict[Line, list[Rule]]:
 
 def launch_at(rules: list[Rule], size: int) -> str:
     rule = next((rule for rule in rules if size <= rule.get("max_size", 0)), rules[-1])
-    return ":".join(str(rule.get(key, usual)) for key, usual in zip(FIELDS, DEFAULT.split(":")))
+    return ":".join(str(rule.get(key, usual)) for key, usual in OPEN_FIELDS.items())
 
 
 def rules_for(line: Line, launches: dict[int, str]) -> list[Rule]:
@@ -109,12 +116,12 @@ def rules_for(line: Line, launches: dict[int, str]) -> list[Rule]:
     stated = {key: value for key, value in line._asdict().items() if value != LINE_DEFAULTS[key]}
     sizes = sorted(launches)
     rules = []
-    for size, following in zip(sizes, [*sizes[1:], None]):
+    for size, following in itertools.zip_longest(sizes, sizes[1:]):
         if following and launches[following] == launches[size]:
             continue
         rule = stated | ({"max_size": math.isqrt(size * following)} if following else {})
-        for key, value, usual in zip(FIELDS, launches[size].split(":"), DEFAULT.split(":")):
-            if value != usual:
+        for key, value in zip(OPEN_FIELDS, launches[size].split(":"), strict=True):
+            if value != OPEN_FIELDS[key]:
                 rule[key] = value if key == "shape" else int(value)
         rules.append(rule)
     return rules

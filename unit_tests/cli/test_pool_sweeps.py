@@ -33,7 +33,7 @@ def sweep(name, times):
     rows = [
         f"se_r_grad,plain,f64,1,20,8,{atoms},waves:{team}:0:0,{us},1,{int(team == 128)},0"
         for atoms, each in times.items()
-        for team, us in zip((32, 64, 128), each)
+        for team, us in zip((32, 64, 128), each, strict=True)
     ]
     Path(name).write_text("\n".join([HEADER, *rows, ""]))
     return name

@@ -4,6 +4,7 @@ import functools
 import os
 import shlex
 import subprocess
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -63,14 +64,16 @@ def launch(script, ranks=1, options=(), **environment):
         "OMPI_MCA_btl": "self,vader",
         "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     }
-    return subprocess.run(
-        command,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=300,
-        env=settings | os.environ | environment,
-    )
+    # Open MPI removes its shared folder as one job ends, even while another starts in it.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as own_folder:
+        return subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=300,
+            env=settings | os.environ | {"TMPDIR": own_folder} | environment,
+        )
 
 
 def script(commands, frame=WATER, units="metal", before=""):

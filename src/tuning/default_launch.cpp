@@ -206,9 +206,10 @@ class Defaults {
     const bool large = size_of(problem_) > per_unit(512) * wave_ / packs_;
     const double gain = is_grad && !large ? 1.1 : 1.45;
     // At se_r's usual width and these sizes, only narrow groups fit the device in one turn.
-    const Index threads = size_of(problem_) * packs_;
-    const bool one_turn = !at_most(threads, 128) && at_most(threads, 160);
-    if (is_grad && in_double_ && packs_ == 10 && one_turn) return 4;
+    if (is_grad && in_double_ && packs_ == 10) {
+      const Index threads = size_of(problem_) * packs_;
+      if (!at_most(threads, 128) && at_most(threads, 160)) return 4;
+    }
     int best = wave_;
     for (const int most : {row_lanes_ / 2, row_lanes_ / 4}) {
       if (most >= 4 && busy_lanes(most) > gain * busy_lanes(best)) best = most;

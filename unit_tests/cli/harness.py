@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "data"
@@ -23,6 +24,8 @@ def dptab(*arguments, **options):
 
 SPACES = re.findall(r"^space +(\w+)", dptab("info").stdout, re.MULTILINE)
 assert SPACES, "dptab info lists no space"
+HAS_GPU = SPACES[0] in ("cuda", "hip")
+on_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 ENGINES = [f"--space={space}" for space in SPACES] + ["--reference"]
 
 

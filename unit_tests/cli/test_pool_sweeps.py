@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import DATA, SPACES, dptab
+from harness import ROOT, dptab, on_gpu
 
-ROOT = DATA.parent
 HEADER = "operation,variant,scalar,aligned,width,neighbours,size,launch,us,refined,default,in_force"
 LINE = {"operation": "se_r_grad", "scalar": "f64", "width": 20, "neighbours": 8}
 RULES = Path("rules.json")
@@ -103,7 +102,7 @@ def test_names_a_file_that_has_no_rules(text):
     assert pool(sweep("a.csv", {10: (2, 2, 2)})).stderr == "rules.json: not a tuning file\n"
 
 
-@pytest.mark.skipif(SPACES[0] not in ("cuda", "hip"), reason="needs a GPU")
+@on_gpu
 def test_a_sweep_confirms_the_rules_that_it_gave():
     options = "--operation se_r_grad --scalar f64 --width 20 --neighbours 8 --size 3,200,9000"
     assert dptab("tune", *options.split(), "-o", RULES, "--csv", "a.csv").returncode == 0

@@ -6,10 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import DATA, SPACES, assert_one_error, assert_passes, dptab
+from harness import DATA, HAS_GPU, assert_one_error, assert_passes, dptab, on_gpu
 
-HAS_GPU = SPACES[0] in ("cuda", "hip")
-on_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 CACHE = Path("cache/dptab/tuning.json")
 SMALL = ["--scalar", "f64", "--width", "8", "--neighbours", "5", "--size", "3,200"]
 

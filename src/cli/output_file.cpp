@@ -1,8 +1,10 @@
 #include "cli/output_file.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <climits>
 #include <csignal>
 #include <dptab/core/error.hpp>
@@ -16,10 +18,17 @@ constexpr std::array<int, 12> fatal_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, 
 
 // Static, as a handler may run at any moment.
 std::array<char, PATH_MAX> doomed_path{};
-volatile std::sig_atomic_t is_doomed = 0;
+std::atomic<bool> is_doomed = false;
+std::atomic<bool> is_paused = false;
+pthread_t pausing_thread;
 
 void remove_and_die(int signal) {
-  if (is_doomed != 0) unlink(doomed_path.data());
+  // A pause blocks signals in one thread only, so the others hand theirs to it.
+  if (is_paused && pthread_equal(pthread_self(), pausing_thread) == 0) {
+    pthread_kill(pausing_thread, signal);
+    return;
+  }
+  if (is_doomed) unlink(doomed_path.data());
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -32,8 +41,13 @@ class SignalPause {
     sigemptyset(&held);
     for (const int signal : fatal_signals) sigaddset(&held, signal);
     pthread_sigmask(SIG_BLOCK, &held, &before_);
+    pausing_thread = pthread_self();
+    is_paused = true;
   }
-  ~SignalPause() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  ~SignalPause() {
+    is_paused = false;
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
   SignalPause(const SignalPause&) = delete;
   SignalPause& operator=(const SignalPause&) = delete;
 
@@ -56,18 +70,18 @@ void remove_on_signals(const std::function<std::string()>& create) {
   // A limit on file sizes then fails the write, which is reported.
   std::signal(SIGXFSZ, SIG_IGN);
   const SignalPause pause;
-  const std::string path = create();
-  doomed_path.fill('\0');
-  path.copy(doomed_path.data(), doomed_path.size() - 1);
-  is_doomed = 1;
   for (const int signal : fatal_signals) {
     // Leave alone what nohup ignores or a debugging tool handles.
     struct sigaction current {};
     sigaction(signal, nullptr, &current);
     if (current.sa_handler == SIG_DFL) std::signal(signal, remove_and_die);
   }
+  const std::string path = create();
+  doomed_path.fill('\0');
+  path.copy(doomed_path.data(), doomed_path.size() - 1);
+  is_doomed = true;
 }
 
-void keep_on_signals() { is_doomed = 0; }
+void keep_on_signals() { is_doomed = false; }
 
 }  // namespace dptab::cli

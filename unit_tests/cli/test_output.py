@@ -86,7 +86,7 @@ def running(stderr, **options):
 
 
 @contextlib.contextmanager
-def stalled_run(number, disposition):
+def stalled_run(number, disposition, pause=0.01):
     """A run that cannot finish until the pipe that takes its warnings is read."""
     case = Case.load("se_r")
     case.arrays["em"][0, 0] = np.nan
@@ -100,7 +100,7 @@ def stalled_run(number, disposition):
         os.close(writer)
         while os.listdir() == ["in.h5"]:
             assert process.poll() is None
-            time.sleep(0.01)
+            time.sleep(pause)
         yield process, pipe
 
 
@@ -110,6 +110,15 @@ def test_a_signal_leaves_no_temporary_file(number):
         process.send_signal(number)
         assert process.wait(60) == -number
     assert os.listdir() == ["in.h5"]
+
+
+def test_a_signal_that_another_thread_takes_as_the_file_appears_leaves_none(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    for _ in range(10):
+        with stalled_run(signal.SIGTERM, signal.SIG_DFL, pause=0) as (process, _):
+            process.terminate()
+            assert process.wait(60) == -signal.SIGTERM
+        assert os.listdir() == ["in.h5"]
 
 
 def test_an_ignored_signal_stays_ignored():

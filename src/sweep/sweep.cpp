@@ -166,9 +166,7 @@ class Contest {
     Stopwatch& stopwatch = *stopwatches_[0];
     stopwatch.load(call_with(params), calls_for(first_look_seconds));
     // One hiccup of the host must not keep the best out of the final.
-    double seconds = stopwatch.seconds();
-    if (seconds < 2 * first_look_seconds) seconds = std::min(seconds, stopwatch.seconds());
-    timings.push_back({params, seconds, false});
+    timings.push_back({params, std::min(stopwatch.seconds(), stopwatch.seconds()), false});
     return timings.size() - 1;
   }
 

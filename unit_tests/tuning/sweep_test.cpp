@@ -105,6 +105,15 @@ TEST(Sweep, ALuckyGraphFavoursNoBriefKernel) {
   EXPECT_DOUBLE_EQ(point.best.seconds, 2e-6);
 }
 
+TEST(Sweep, OneHiccupDoesNotKeepTheBestOutOfTheFinal) {
+  MadeUpBench bench;
+  bench.microseconds = [&](int team, Index) {
+    if (team != 64) return 180.0;
+    return std::count(bench.timed.begin(), bench.timed.end(), 64) == 1 ? 500.0 : 150.0;
+  };
+  EXPECT_EQ(bench.measure({100000}).at(0).chosen, teams_of(64));
+}
+
 /// Teams of 64 take `early` through their first look and the final, and `late` from then on.
 sweep::Point contest_with_rule_of_128(double early, double late) {
   MadeUpBench bench;

@@ -104,10 +104,11 @@ class Defaults {
 
   LaunchParams se_t_sum() const {
     // Narrow slices repeat the pass over the pairs, but give a small launch more pairs at once.
-    const int narrowest =
-        neighbours_ >= 128 ? std::max(row_lanes_ / 4, 2) : std::max(row_lanes_ / 8, 1);
+    const bool many_pairs = neighbours_ >= 128;
+    const int narrowest = many_pairs ? std::max(row_lanes_ / 4, 2) : std::max(row_lanes_ / 8, 1);
+    const Index most_slices = per_unit(many_pairs ? 11 : 12);
     int lanes = row_lanes_;
-    while (lanes > narrowest && items_ * divide_up(packs_, lanes / 2) <= per_unit(12)) lanes /= 2;
+    while (lanes > narrowest && items_ * divide_up(packs_, lanes / 2) <= most_slices) lanes /= 2;
     return {Shape::waves, 64, lanes, 1};
   }
 
@@ -132,7 +133,12 @@ class Defaults {
       // Fewer lanes would waste part of each access; a normalization's gradient has many sums.
       const bool many_sums = is_norm_backward(problem_.kind.operation);
       const int least = asked != 0 ? 1 : std::min(packs_, packs_ > 4 && !many_sums ? 4 : 2);
-      return {Shape::automatic, 128, power_of_two_for(std::max(threads, least), wave_), items};
+      const int lanes = power_of_two_for(std::max(threads, least), wave_);
+      // At this size a gradient is quicker in two large teams on each unit than in four small ones.
+      const bool gradient = many_sums || problem_.kind.operation == Operation::softmax_backward;
+      const bool two_teams =
+          gradient && !at_most(items_ * lanes, 12) && at_most(items_ * lanes, 16);
+      return {Shape::automatic, two_teams ? 256 : 128, lanes, items};
     }
     return {Shape::automatic, std::min(round_up(threads, wave_), problem_.largest_team), 0, items};
   }
@@ -229,7 +235,8 @@ class Defaults {
       if (needed > (has_weights ? 256 : wave_)) break;
       const int threads =
           needed > wave_ ? round_up(needed, wave_) : power_of_two_for(needed, wave_);
-      if (!at_most(items_ * threads, has_weights && threads <= wave_ ? 16 : 12)) break;
+      const bool spreads_far = has_weights && (threads <= wave_ || !is_norm_backward(operation));
+      if (!at_most(items_ * threads, spreads_far ? 16 : 12)) break;
     }
     if (items == 4) items = accesses_for_even_turns();
     // Two teams of half the size run at once where two of the largest would take turns.

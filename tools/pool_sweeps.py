@@ -30,6 +30,8 @@ DEFAULT = ":".join(OPEN_FIELDS.values())
 # Below this, the memory's speed plays no part.
 BRIEF_US = 6
 NOISE = 0.005
+# A launch may be this slow in the card's own sweeps, to avoid a larger loss in a sibling's.
+COMPROMISE = 1.04
 
 Rule = dict[str, Any]
 
@@ -128,17 +130,18 @@ def rules_for(line: Line, launches: dict[int, str]) -> list[Rule]:
 
 
 def steadiest(line: Line, contests: list[Contest], others: list[Contest], in_force: str) -> str:
-    """Of the launches that are good in `contests`, the one whose worst sweep is the best."""
+    """The launch whose worst sweep is the best. A loss in one of `others` counts half."""
     # The default suits the calls between two points better, so it comes first and wins a tie.
     launches = [DEFAULT, in_force, *contests[0].us]
     own = {launch: max(c.slowdown(launch) for c in contests) for launch in launches}
     # The gains for which `dptab tune` makes a rule.
     depends_on_inputs = line.operation.startswith("se_a") and contests[0].best() > 100
-    good = max(1.04 if depends_on_inputs else 1.025, min(own.values()) + NOISE)
+    good = 1.04 if depends_on_inputs else 1.025
+    allowed = max(COMPROMISE, min(own.values()) + NOISE)
     worst = {
-        launch: max(c.slowdown(launch) for c in contests + others)
+        launch: max([own[launch], *((1 + c.slowdown(launch)) / 2 for c in others)])
         for launch in launches
-        if own[launch] <= good
+        if own[launch] <= allowed
     }
     winner = min(worst, key=worst.__getitem__)
     stays = worst.get(in_force, math.inf) <= max(good, worst[winner] + NOISE)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Judges a card's tuning rules by several sweeps, which `dptab tune --csv` wrote.
 
-One launch of a brief kernel differs by up to 0.15 us between processes, so a single sweep may find
+One launch of a brief kernel differs by up to 0.2 us between processes, so a single sweep may find
 a winner that does not hold. Prints how far the default and the rules are from the best in the mean
 of the sweeps. --update first replaces each rule that some sweep found slow by the candidate whose
 worst sweep is the best.

@@ -68,7 +68,42 @@ struct Network {
 /// Applies in either order.
 using TypePair = std::array<int, 2>;
 
-enum class DescriptorKind { se_e2_a, se_r, se_e3, se_atten_v2 };
+enum class DescriptorKind {
+  se_e2_a,
+  se_r,
+  se_e3,
+  se_atten_v2,  ///< se_atten in smooth strip mode
+  se_a_ebd,     ///< se_e2_a with type vectors, in concat mode or, as se_a_ebd_v2, in strip mode
+  se_atten,
+  se_e3_tebd,
+};
+
+/// Whose type vector an empty slot gets.
+enum class PaddingType {
+  none,        ///< a vector of zeros
+  block,       ///< that of the slot's block
+  first_atom,  ///< that of the frame's first atom: PyTorch
+};
+
+/// Updates the channels of an atom's slots from each other; docs/models.md has the formulas.
+struct AttentionLayer {
+  Layer query;  ///< the four layers are linear
+  Layer key;
+  Layer value;
+  Layer output;
+  std::vector<double> norm_scale;  ///< (channels)
+  std::vector<double> norm_shift;
+  double norm_epsilon = 1e-5;
+  double scaling = 1;  ///< of the products of queries and keys
+};
+
+struct Attention {
+  std::vector<AttentionLayer> layers;
+  bool normalize = true;        ///< queries, keys and values get unit length
+  double length_floor = 1e-12;  ///< the least that a vector is divided by for unit length
+  bool dotr = true;             ///< weights are multiplied by the cosine between the two neighbours
+  bool mask_diagonal = false;   ///< no neighbour attends to itself
+};
 
 /// As a .dp file spells it.
 const char* name_of(DescriptorKind kind);
@@ -81,7 +116,7 @@ struct Descriptor {
   /// TensorFlow rounds the switch's start, its end and their difference to float32.
   bool float32_switch = false;
   double env_protection = 0;
-  std::vector<int> sel;  ///< slots for each type; se_atten_v2 has one block for all types
+  std::vector<int> sel;  ///< slots for each type; se_atten and se_e3_tebd have one block for all
   /// What the sum over slots is divided by, if not by their number: a model whose `sel` was changed
   /// after training keeps the old sum. Not for se_e3.
   std::optional<double> divisor;
@@ -89,13 +124,14 @@ struct Descriptor {
   std::vector<double> davg;  ///< (types, slots, 4); se_r: (types, slots, 1)
   std::vector<double> dstd;
   /// se_e2_a and se_r: with `type_one_side` one for each neighbour type, and without it at
-  /// centre + types * neighbour. se_e3: at u + types * v for blocks u <= v. se_atten_v2: one.
+  /// centre + types * neighbour. se_e3: at u + types * v for blocks u <= v. With type vectors: one.
   std::vector<Network> embeddings;
-  int axis_neuron = 0;        ///< se_e2_a and se_atten_v2
+  int axis_neuron = 0;        ///< all but se_r, se_e3 and se_e3_tebd
   bool type_one_side = true;  ///< all but se_e3
 
-  // se_atten_v2 only.
+  // Only for the kinds with type vectors.
   Network type_embedding;
+  /// Without it and `strip_values`, the type vectors are inputs of the embedding: concat mode.
   Network strip;
   /// (centres, neighbours, channels): the strip network's results, where compression has left only
   /// those. Otherwise empty.
@@ -107,9 +143,28 @@ struct Descriptor {
   /// (types), or empty for zeros: all four components of an excluded neighbour's row of the
   /// environment matrix, by the centre's type.
   std::vector<double> excluded_row;
+  /// Whether the switch scales the strip network and the attention. se_atten_v2 needs it.
+  bool smooth = true;
+  PaddingType padding_type = PaddingType::none;
+  Attention attention;  ///< se_atten and se_atten_v2
+};
+
+/// What a model predicts for each atom.
+enum class Property { energy, dipole, polarizability };
+
+/// How a dipole or a polarizability follows from a fitting net's outputs y, and from the three
+/// directional rows Q of the descriptor's moments: Q y, or scale Q S Q^T + shift.
+struct TensorFitting {
+  /// (types, outputs), or empty: added to y. S is diag(y) if y has an entry for each channel, and
+  /// otherwise the mean of y, as a square matrix, and its transpose.
+  std::vector<double> output_bias;
+  std::vector<double> scale;  ///< (types), of a polarizability
+  std::vector<double> shift;  ///< (types), of its diagonal
 };
 
 struct Fitting {
+  Property property = Property::energy;
+  TensorFitting tensor;       ///< unless the property is the energy
   std::vector<Network> nets;  ///< one for each type, or one for all
   std::vector<int> exclude_types;
   std::vector<double> bias_atom_e;  ///< (types)
@@ -130,6 +185,25 @@ enum class Truncation {
   nearest_by_type,  ///< each type's own nearest, and each member of a hybrid its own: TensorFlow
 };
 
+/// A pair energy in cubic rows of equal length, such as ZBL. It takes over from the networks
+/// where the soft minimum of an atom's distances falls from `switch_end` to `switch_start`.
+struct PairTable {
+  double start = 0;  ///< the distance at which the first row begins
+  double step = 0;
+  std::vector<double> coefficients;  ///< (types, types, rows, 4), highest power first
+  std::vector<double> bias;          ///< (types), added to an atom's pair energy
+  double softmin_length = 0.1;
+  double switch_start = 0;
+  double switch_end = 0;
+  /// TensorFlow takes a neighbour's type from its block, which with one block is always type 0.
+  bool type_from_block = false;
+  /// Only in a model without descriptors, whose energy is the table's alone: its own list.
+  double rcut = 0;
+  int sel = 0;
+};
+
+struct Member;
+
 struct Model {
   std::vector<std::string> type_map;
   /// False if the file names no elements. `type_map` then holds Type_0, Type_1 and so on.
@@ -141,6 +215,11 @@ struct Model {
   std::optional<double> min_nbor_dist;  ///< the closest pair of the training data
   std::vector<Descriptor> descriptors;  ///< several for a hybrid
   Fitting fitting;
+  std::optional<PairTable> pair_table;
+  /// (types), or empty: added to the energy after the pair table or the members are mixed in.
+  std::vector<double> final_bias;
+  /// A linear model is the weighted sum of these, and has no descriptors or fitting of its own.
+  std::vector<Member> members;
   std::string origin;  ///< what the reader found, such as "TensorFlow graph, compressed"
   /// What the reader had to mend or assume, a sentence each; front ends should print them once.
   std::vector<std::string> notes;
@@ -152,6 +231,12 @@ struct Model {
   double cutoff() const;
   /// The largest `sel` of each block.
   std::vector<int> sel() const;
+};
+
+struct Member {
+  Model model;
+  double weight = 1;
+  std::vector<int> types;  ///< the member's type for each of the whole's, or empty if the same
 };
 
 /// Throws `Error` naming the first size that does not fit, value that is not finite, or limit that

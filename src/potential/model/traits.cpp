@@ -30,6 +30,10 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
       traits.has_type_vector = true;
       traits.can_reduce = false;
       return traits;
+    case DescriptorKind::se_a_ebd:
+    case DescriptorKind::se_atten:
+    case DescriptorKind::se_e3_tebd:
+      break;
   }
   fail("descriptor", "there is no kind ", static_cast<int>(kind));
 }

@@ -189,6 +189,15 @@ void check_fitting(const Model& model, long inputs) {
 }  // namespace
 
 void validate(const Model& model) {
+  if (model.pair_table || !model.members.empty() || !model.final_bias.empty())
+    detail::fail("model", "pair tables and linear models are not evaluated");
+  if (model.fitting.property != Property::energy)
+    detail::fail("model", "dipoles and polarizabilities are not evaluated");
+
+  for (const Descriptor& d : model.descriptors) {
+    if (!d.attention.layers.empty()) detail::fail("model", "attention layers are not evaluated");
+  }
+
   const int types = model.types();
   check_range("type_map: the number of types", types, 1, max_types);
   std::set<std::string> names;

@@ -13,6 +13,12 @@ class HostEvaluator {
   virtual void set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offsets,
                               Span<std::int32_t> indices) = 0;
   virtual const Results& evaluate(const Request& request) = 0;
+
+  std::vector<BatchResults> batch_results{1};
+  std::vector<Calculator> members;
+  MemberTypes member_types;
+  int fparams = 0;
+  int aparams = 0;
 };
 
 }  // namespace dptab::potential::detail

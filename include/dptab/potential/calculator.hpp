@@ -3,6 +3,7 @@
 // The evaluator for programs that keep their atoms on the host. It copies to and from the device,
 // blocks, and needs no Kokkos header.
 
+#include <dptab/potential/batch.hpp>
 #include <dptab/potential/potential.hpp>
 #include <dptab/potential/types.hpp>
 #include <memory>
@@ -13,18 +14,6 @@ namespace dptab::potential {
 namespace detail {
 class HostEvaluator;
 }
-
-/// Values that the caller owns.
-template <class T>
-struct Span {
-  Span() = default;
-  Span(const T* first, std::size_t count) : data(first), size(count) {}
-  Span(const std::vector<T>& values)  // NOLINT(google-explicit-constructor)
-      : data(values.data()), size(values.size()) {}
-
-  const T* data = nullptr;
-  std::size_t size = 0;
-};
 
 struct Request {
   Span<double> positions{};  ///< (atoms, 3)
@@ -64,6 +53,38 @@ class Calculator {
                       Span<std::int32_t> indices);
   /// Evaluates with the list of `set_neighbours`.
   const Results& evaluate(const Request& request);
+
+  /// Evaluates any number of frames. Throws for arrays that do not fit together; what is wrong with
+  /// one frame is in the results.
+  const BatchResults& evaluate_batch(const Batch& batch);
+  /// The descriptor of each atom, evaluated exactly. It needs neither fparam nor aparam.
+  const BatchDescriptors& describe(const Batch& batch);
+
+ private:
+  std::unique_ptr<detail::HostEvaluator> evaluator_;
+};
+
+/// Several models that share one copy of the atoms, one neighbour list and one workspace. They may
+/// differ in anything but the number of their parameters, if they have any.
+class Committee {
+ public:
+  /// `types[m][t]` is member m's type for the caller's type t. Without `types`, the caller's are
+  /// those of the first member, and the others' are matched by name, or by number if either model
+  /// names no elements. An atom of a type that a member lacks is an error for that member.
+  explicit Committee(const std::vector<Potential>& members, const std::string& space = "",
+                     const MemberTypes& types = {});
+  ~Committee();
+  Committee(Committee&&) noexcept;
+  Committee& operator=(Committee&&) noexcept;
+
+  /// One result for each member.
+  const std::vector<BatchResults>& evaluate_batch(const Batch& batch);
+
+  /// As for a `Calculator`. The list must reach as far as the largest cutoff.
+  void set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offsets,
+                      Span<std::int32_t> indices);
+  /// Evaluates one member with that list. Its results stay valid until it is evaluated again.
+  const Results& evaluate(int member, const Request& request);
 
  private:
   std::unique_ptr<detail::HostEvaluator> evaluator_;

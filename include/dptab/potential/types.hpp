@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <dptab/core/error.hpp>
+#include <string>
+#include <vector>
 
 namespace dptab::potential {
 
@@ -13,6 +15,23 @@ inline constexpr std::int32_t no_type = -1;
 
 /// The most slots that an atom's neighbours may fill, however many more its model has.
 inline constexpr int max_neighbours = 2048;
+
+/// Values that the caller owns.
+template <class T>
+struct Span {
+  Span() = default;
+  Span(const T* first, std::size_t count) : data(first), size(count) {}
+  Span(const std::vector<T>& values)  // NOLINT(google-explicit-constructor)
+      : data(values.data()), size(values.size()) {}
+
+  const T* data = nullptr;
+  std::size_t size = 0;
+};
+
+/// For each of several models, its own type for each of the caller's: an index of its `type_map`,
+/// `no_type` to leave such atoms out, or `unknown_type` to refuse them.
+using MemberTypes = std::vector<std::vector<std::int32_t>>;
+inline constexpr std::int32_t unknown_type = -2;
 
 /// The default is an open system.
 struct Cell {
@@ -42,6 +61,18 @@ class AtomError : public Error {
   std::string cause;  ///< continues "atom 3" or "atoms 3 and 5", such as "are at the same place"
   std::int64_t atom;
   std::int64_t other;  ///< or -1
+};
+
+/// Why one frame of many has no results.
+struct FrameError {
+  std::int64_t frame = 0;
+  /// What evaluating the frame alone would throw; it does not name the frame.
+  std::string message;
+  /// As in an `AtomError`, with the atoms counted within the frame. For a fault of the cell or of
+  /// fparam, `cause` is empty and `atom` is -1.
+  std::string cause{};
+  std::int64_t atom = -1;
+  std::int64_t other = -1;
 };
 
 }  // namespace dptab::potential

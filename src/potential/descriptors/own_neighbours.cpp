@@ -114,6 +114,8 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
     Chunk own = own_;
     own.atoms = all.atoms;
     own.centres = all.centres;
+    own.frames = all.frames;
+    own.atom_types = all.atom_types;
     return own;
   }
 

@@ -2,7 +2,7 @@
 
 #include <dptab/core/array_ref.hpp>
 
-#include "potential/model/from_core.hpp"
+#include "potential/neighbours/frames.hpp"
 
 namespace dptab::potential::detail {
 
@@ -26,7 +26,14 @@ struct Chunk {
   std::int32_t* starts;
   double* gradients;            ///< (centres, slots, 3): dE/dd for each neighbour
   std::int32_t* close_centres;  ///< those with a neighbour closer than the tables reach, unordered
+  FrameIndex frames{};
+  const std::int32_t* atom_types = nullptr;  ///< of the system
 
+  /// The type of the first atom of the centre's frame; 0 if that atom has none, as in PyTorch.
+  KOKKOS_FORCEINLINE_FUNCTION int first_atom_type(Index centre) const {
+    const int first = atom_types[frames.first_beside(atoms[centre])];
+    return first < 0 ? 0 : first;
+  }
   KOKKOS_FORCEINLINE_FUNCTION int type(Index centre) const { return starts_of(centre)[blocks + 1]; }
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t* starts_of(Index centre) const {
     return starts + centre * (blocks + 2);

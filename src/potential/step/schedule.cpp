@@ -53,6 +53,7 @@ void Schedule<Space>::prepare(const Space& space, const System<Space>& system,
   faults.stop_at_fault(space, system.atoms());
   const int centres = chunk_size(space);
   largest_chunk_ = chunk_buffers_.reserve(rules_.capacity, rules_.blocks, centres);
+  largest_chunk_.atom_types = system.types();
   for (const auto& pass : passes_) pass->reserve(space, centres);
   version_ = system.version();
 }

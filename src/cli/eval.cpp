@@ -56,7 +56,7 @@ void check_option(const char* name, const std::vector<double>& values, std::size
 void settle_parameters(const EvalSettings& settings, const potential::Model& model,
                        io::Frame& frame) {
   if (!settings.fparam.empty()) frame.fparam = settings.fparam;
-  if (frame.fparam.empty()) frame.fparam = model.fitting.default_fparam;
+  if (frame.fparam.empty()) frame.fparam = model.default_fparam();
   if (!settings.aparam.empty()) {
     frame.aparam.clear();
     for (std::size_t atom = 0; atom < frame.atoms(); ++atom) {

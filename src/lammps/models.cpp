@@ -29,7 +29,9 @@ std::int32_t type_named(const std::string& name, const potential::Model& model,
 }  // namespace
 
 void Models::add(const std::string& path, std::string_view bytes, const Settings& settings) {
-  potentials.emplace_back(io::parse_model(bytes, path, settings.model), settings.options);
+  potential::Model read = io::parse_model(bytes, path, settings.model);
+  potential::require_energy(path, read);
+  potentials.emplace_back(std::move(read), settings.options);
   paths.push_back(path);
   const potential::Model& model = potentials.back().model();
   if (model.fparams() != first().fparams() || model.aparams() != first().aparams()) {

@@ -40,7 +40,7 @@ Parameters::Parameters(LAMMPS_NS::LAMMPS* lammps, const Settings& settings,
       frame_count_(model.fparams()),
       atom_count_(model.aparams()),
       frame_(settings.fparam.values) {
-  check_count(frame_source_, "fparam", frame_count_, !model.fitting.default_fparam.empty());
+  check_count(frame_source_, "fparam", frame_count_, !model.default_fparam().empty());
   check_count(atom_source_, "aparam", atom_count_, false);
 }
 

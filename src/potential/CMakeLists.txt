@@ -35,6 +35,7 @@ set(light_sources
   dense/tiled_weights.cpp
   descriptors/environment.cpp
   descriptors/type_vectors.cpp
+  model/model.cpp
   model/shapes.cpp
   model/traits.cpp
   model/validate.cpp

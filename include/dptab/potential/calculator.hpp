@@ -30,6 +30,10 @@ struct Results {
   std::vector<double> atom_energy;  ///< (centres)
   std::vector<double> atom_virial;  ///< (atoms, 9), or empty unless requested
   Status status;
+  /// A dipole or polarizability model has these two instead: its arrays above are empty, and its
+  /// energy and virial are NaN.
+  std::vector<double> tensor{};       ///< (3 or 9)
+  std::vector<double> atom_tensor{};  ///< (centres, 3 or 9)
 };
 
 /// Kokkos must be initialised while one exists. Results stay valid until the next call.

@@ -42,6 +42,10 @@ struct Outputs {
   ArrayRef<double, 1, MemorySpace> atom_energy{};  ///< (centres)
   /// (atoms, 9): each pair's term goes to the neighbour, as in DeePMD-kit.
   ArrayRef<double, 2, MemorySpace> atom_virial{};
+
+  /// A dipole or polarizability model has these two, and none of those above.
+  ArrayRef<double, 1, MemorySpace> tensor{};       ///< (3 or 9): the sum over the centres
+  ArrayRef<double, 2, MemorySpace> atom_tensor{};  ///< (centres, 3 or 9)
 };
 
 /// A potential and its workspace in the memory of `Space`. It serves one instance at a time, and

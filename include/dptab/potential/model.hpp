@@ -18,6 +18,7 @@ inline constexpr int max_layers = 64;
 inline constexpr int max_embedding_width = 4096;
 inline constexpr int max_fitting_width = 1 << 20;  ///< of any layer's input or output
 inline constexpr int max_descriptors = 16;
+inline constexpr int max_members = 16;  ///< of a linear model, counting those of its members
 
 enum class Activation {
   none,
@@ -151,9 +152,12 @@ struct Descriptor {
 
 /// What a model predicts for each atom.
 enum class Property { energy, dipole, polarizability };
+const char* name_of(Property property);
 
 /// How a dipole or a polarizability follows from a fitting net's outputs y, and from the three
-/// directional rows Q of the descriptor's moments: Q y, or scale Q S Q^T + shift.
+/// directional rows Q of the descriptor's moments: Q y, or scale Q S Q^T + shift. Q has the
+/// channels of all descriptors with an axis. Excluded types give zeros, and the energy's biases,
+/// which must still be there, are not used.
 struct TensorFitting {
   /// (types, outputs), or empty: added to y. S is diag(y) if y has an entry for each channel, and
   /// otherwise the mean of y, as a square matrix, and its transpose.
@@ -193,11 +197,14 @@ struct PairTable {
   std::vector<double> coefficients;  ///< (types, types, rows, 4), highest power first
   std::vector<double> bias;          ///< (types), added to an atom's pair energy
   double softmin_length = 0.1;
+  /// The least that the soft minimum's sum of weights is taken to be; PyTorch has 1e-20.
+  double softmin_floor = 0;
   double switch_start = 0;
   double switch_end = 0;
   /// TensorFlow takes a neighbour's type from its block, which with one block is always type 0.
   bool type_from_block = false;
-  /// Only in a model without descriptors, whose energy is the table's alone: its own list.
+  /// Only in a model without descriptors and fitting, whose energy is the table's plus its biases:
+  /// its own list.
   double rcut = 0;
   int sel = 0;
 };
@@ -218,29 +225,43 @@ struct Model {
   std::optional<PairTable> pair_table;
   /// (types), or empty: added to the energy after the pair table or the members are mixed in.
   std::vector<double> final_bias;
-  /// A linear model is the weighted sum of these, and has no descriptors or fitting of its own.
+  /// A linear model is the weighted sum of these, and has no descriptors or fitting of its own. Its
+  /// `out_bias` is added to the sum, and its exclusions hold in every member.
   std::vector<Member> members;
   std::string origin;  ///< what the reader found, such as "TensorFlow graph, compressed"
   /// What the reader had to mend or assume, a sentence each; front ends should print them once.
   std::vector<std::string> notes;
 
   int types() const { return static_cast<int>(type_map.size()); }
-  int fparams() const { return static_cast<int>(fitting.fparam_avg.size()); }
-  int aparams() const { return static_cast<int>(fitting.aparam_avg.size()); }
-  /// The largest `rcut`.
+  /// Of a linear model, these are the largest of any member.
+  int fparams() const;
+  int aparams() const;
   double cutoff() const;
-  /// The largest `sel` of each block.
+  /// The largest `sel` of each block; one block for all if any descriptor or member has only one.
   std::vector<int> sel() const;
+  /// What stands in for a missing fparam, or empty. Members must agree on it.
+  std::vector<double> default_fparam() const;
+
+  Property property() const { return fitting.property; }
+  /// The values of an atom's tensor: 3 for a dipole, 9 for a polarizability and 0 for an energy.
+  int tensor_size() const;
+  /// The types that are not excluded, in order: DeePMD-kit's `sel_type`.
+  std::vector<int> selected_types() const;
 };
 
 struct Member {
   Model model;
   double weight = 1;
   std::vector<int> types;  ///< the member's type for each of the whole's, or empty if the same
+
+  int type_for(int type) const { return types.empty() ? type : types[type]; }
 };
 
 /// Throws `Error` naming the first size that does not fit, value that is not finite, or limit that
 /// is exceeded.
 void validate(const Model& model);
+
+/// For front ends that need forces: throws `Error`, starting with `name`, for a tensor model.
+void require_energy(const std::string& name, const Model& model);
 
 }  // namespace dptab::potential

@@ -52,7 +52,7 @@ dptab_deepmd_facts facts_of(const dptab_deepmd& opened) {
   facts.type_map = opened.type_map.c_str();
   for (const c_api::OpenModel& each : opened.models) {
     facts.cutoff = std::max(facts.cutoff, each.model().cutoff());
-    facts.has_default_fparam &= !each.model().fitting.default_fparam.empty();
+    facts.has_default_fparam &= !each.model().default_fparam().empty();
   }
   return facts;
 }

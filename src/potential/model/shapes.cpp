@@ -5,21 +5,6 @@
 
 namespace dptab::potential {
 
-double Model::cutoff() const {
-  double largest = 0;
-  for (const Descriptor& d : descriptors) largest = std::max(largest, d.rcut);
-  return largest;
-}
-
-std::vector<int> Model::sel() const {
-  std::vector<int> largest;
-  for (const Descriptor& d : descriptors) {
-    largest.resize(std::max(largest.size(), d.sel.size()));
-    for (std::size_t u = 0; u < d.sel.size(); ++u) largest[u] = std::max(largest[u], d.sel[u]);
-  }
-  return largest;
-}
-
 namespace detail {
 
 int slots(const Descriptor& d) { return std::accumulate(d.sel.begin(), d.sel.end(), 0); }

@@ -109,6 +109,8 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
               ReturnOwnGradients{work.chunk, own, add});
   }
 
+  StageMoments<Real> moments() const override { return stage_->moments(); }
+
  private:
   Chunk own_part_of(const Chunk& all) const {
     Chunk own = own_;

@@ -49,6 +49,15 @@ struct ChunkWork {
   CentreGroups groups;
 };
 
+/// Where a descriptor with an axis keeps its moments B: for each centre four rows, of its channels
+/// or, with tables, of their functions.
+template <class Real>
+struct StageMoments {
+  const Real* values = nullptr;
+  Index per_centre = 0;
+  int per_row = 0;
+};
+
 /// One descriptor of a model, from a chunk's neighbours to its columns of the fitting input and
 /// back. `forward` and `backward` are ordered on the work's space, and neither block nor allocate.
 template <class Space, class Real>
@@ -67,6 +76,9 @@ class DescriptorStage {
   /// From the gradient in `features`, sets the chunk's dE/dd or, with `add`, adds to them.
   virtual void backward(const ChunkWork<Space>& work, const Features<Real>& features,
                         bool add) const = 0;
+
+  /// What `forward` fills, after `reserve`. Dipoles and polarizabilities are made from it.
+  virtual StageMoments<Real> moments() const { return {}; }
 };
 
 template <class Space, class Real>

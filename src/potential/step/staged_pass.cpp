@@ -1,33 +1,17 @@
 #include "core/instantiate.hpp"
 #include "potential/dense/network.hpp"
-#include "potential/descriptors/kinds.hpp"
-#include "potential/descriptors/own_neighbours.hpp"
-#include "potential/step/chunk_pass.hpp"
-#include "potential/step/fitting_input.hpp"
+#include "potential/step/stages.hpp"
 
 namespace dptab::potential::detail {
 
 template <class Space, class Real>
 class StagedPass final : public ChunkPass<Space> {
  public:
-  StagedPass(const Plan& plan, Uploader& uploader) {
-    const Model& model = *plan.model;
-    const bool tabulated = plan.method == Method::tables;
-    for (std::size_t i = 0; i < model.descriptors.size(); ++i) {
-      const StageSource source{model, model.descriptors[i], tabulated ? &plan.tables[i] : nullptr,
-                               columns_, uploader};
-      stages_.push_back(Kinds::make_stage<Space, Real>(source));
-      if (has_fewer_neighbours(model, source.descriptor))
-        stages_.back() = with_own_neighbours(std::move(stages_.back()), source);
-      columns_ += stages_.back()->columns();
-    }
-    columns_ += extra_columns(model);
-
-    nets_.resize(model.fitting.nets.size());
+  StagedPass(const Plan& plan, Uploader& uploader) : stages_(plan, uploader) {
+    nets_.resize(plan.model->fitting.nets.size());
     for (std::size_t i = 0; i < nets_.size(); ++i) {
-      std::vector<Layer> layers = model.fitting.nets[i].layers;
+      std::vector<Layer> layers = fitting_layers(plan, i);
       if (layers.empty()) continue;
-      if (tabulated) layers[0] = plan.first_layers[i];
       nets_[i] =
           upload_energy_network<Real>(std::move(layers), uploader, multiplies_tiles<Space>());
       layer_values_ = std::max(layer_values_, nets_[i].workspace_per_row);
@@ -35,27 +19,18 @@ class StagedPass final : public ChunkPass<Space> {
   }
 
   Index bytes_per_centre() const override {
-    Index sum = (columns_ + layer_values_) * Index{sizeof(Real)};
-    for (const auto& stage : stages_) sum += stage->bytes_per_centre();
-    return sum;
+    return stages_.bytes_per_centre() + layer_values_ * Index{sizeof(Real)};
   }
 
   void reserve(const Space& /*space*/, int centres) override {
-    features_.reserve(Index{centres} * columns_);
+    stages_.reserve(centres);
     layers_.reserve(centres * layer_values_);
-    for (const auto& stage : stages_) stage->reserve(centres);
   }
 
-  std::size_t bytes() const override {
-    std::size_t sum = bytes_of(features_, layers_);
-    for (const auto& stage : stages_) sum += stage->bytes();
-    return sum;
-  }
+  std::size_t bytes() const override { return bytes_of(stages_, layers_); }
 
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
-    const Features<Real> features{features_.data(), columns_};
-    for (const auto& stage : stages_) stage->forward(work, features);
-    if (step.extras.columns() > 0) fill_extras(work.space, step.extras, work.chunk, features);
+    const Features<Real> features = stages_.forward(work, step.extras);
     step.replay.branch(work.space, work.groups.count, [&](const Space& instance, int group) {
       const CentreGroups::Range range = work.groups[group];
       if (range.count == 0) return;
@@ -65,15 +40,13 @@ class StagedPass final : public ChunkPass<Space> {
                    layers_.data() + range.begin * layer_values_,
                    EnergyTargets{work.chunk.atoms + range.begin, step.sums.terms, centre_terms});
     });
-    for (const auto& stage : stages_) stage->backward(work, features, stage != stages_.front());
+    stages_.backward(work);
   }
 
  private:
-  std::vector<StagePointer<Space, Real>> stages_;
+  Stages<Space, Real> stages_;
   std::vector<EnergyNetwork<Real>> nets_;
-  int columns_ = 0;
   Index layer_values_ = 0;  ///< the most that one centre needs in any net
-  Buffer<Real, Space> features_{"dptab::fitting::input"};
   Buffer<Real, Space> layers_{"dptab::fitting::layers"};
 };
 

@@ -77,6 +77,9 @@ class SeAFromTables final : public DescriptorStage<Space, Real> {
                 bool add) const override {
     run<true>(work, features, add);
   }
+  StageMoments<Real> moments() const override {
+    return {moments_.data(), kept_per_centre(), d_.functions + d_.axis};
+  }
 
  private:
   Index kept_per_centre() const { return Index{4} * (d_.functions + d_.axis); }

@@ -176,6 +176,10 @@ class SeAFromNetworks final : public DescriptorStage<Space, double> {
     slots_.backward(work, add);
   }
 
+  StageMoments<double> moments() const override {
+    return {moments_.data(), Index{8} * channels(), channels()};
+  }
+
  private:
   int channels() const { return slots_.environment().channels; }
 

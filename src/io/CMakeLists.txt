@@ -49,19 +49,24 @@ add_library(dptab_io
   models/dp/fitting.cpp
   models/dp/networks.cpp
   models/dp/tensorflow.cpp
+  models/pb/attention.cpp
   models/pb/descriptors.cpp
   models/pb/elements.cpp
   models/pb/energy.cpp
   models/pb/environment.cpp
+  models/pb/fitting.cpp
   models/pb/formula.cpp
   models/pb/graph.cpp
   models/pb/graph_model.cpp
   models/pb/kinds.cpp
   models/pb/layouts.cpp
   models/pb/networks.cpp
+  models/pb/ops.cpp
   models/pb/shapes.cpp
   models/pb/tables.cpp
+  models/pb/tensors.cpp
   models/pb/trace_descriptor.cpp
+  models/pb/trace_type_vectors.cpp
   models/pb/type_vectors.cpp
   models/pb/wire.cpp
   models/torch/archive.cpp

@@ -21,7 +21,7 @@ Network read_embedding(Graph& graph, const Node& node) {
   return {{}, read_table(graph, node)};
 }
 
-/// For a block without slots, whose network the graph never applies to anything.
+/// For a block without slots or a centre without a result, whose network is applied to nothing.
 Network zero_embedding(Graph& graph, long channels) {
   graph.spend_values(channels);
   const std::vector<double> zeros(channels);
@@ -29,44 +29,47 @@ Network zero_embedding(Graph& graph, long channels) {
 }
 
 /// A pair is excluded by a mask, or by having no embedding.
-std::vector<potential::TypePair> read_exclusions(const std::vector<TracedDescriptor>& by_type,
-                                                 const Node& environment,
-                                                 const std::vector<int>& sel) {
-  const bool typed = environment.op != Op::environment_mixed;
-  const auto has_slots = [&](int neighbor) { return !typed || sel[neighbor] > 0; };
-  const auto excludes = [&](int centre, int neighbor) {
-    const TracedDescriptor& traced = by_type[centre];
+std::vector<potential::TypePair> read_exclusions(int types, const TracedByType& by_type,
+                                                 const Node& environment) {
+  // Nothing, unless the centre has a result and slots for that neighbour.
+  const auto excludes = [&](int centre, int neighbor) -> std::optional<bool> {
+    const auto found = by_type.find(centre);
+    const bool has_slots = environment.op == Op::environment_mixed || environment.sel[neighbor] > 0;
+    if (found == by_type.end() || !has_slots) return std::nullopt;
+    const TracedDescriptor& traced = found->second;
     return traced.masked.count(neighbor) > 0 ||
-           (typed && has_slots(neighbor) && traced.embeddings.count(neighbor) == 0);
+           (!traced.type_inputs && traced.embeddings.count(neighbor) == 0);
   };
   std::vector<potential::TypePair> pairs;
-  for (int t = 0; t < static_cast<int>(by_type.size()); ++t) {
+  for (int t = 0; t < types; ++t) {
     for (int u = 0; u <= t; ++u) {
-      expect(excludes(t, u) == excludes(u, t) || !has_slots(t) || !has_slots(u), environment,
+      const std::optional<bool> forth = excludes(t, u), back = excludes(u, t);
+      expect(!forth || !back || forth == back, environment,
              "a pair of types is excluded in one order only");
-      if (excludes(t, u) || excludes(u, t)) pairs.push_back({u, t});
+      if (forth.value_or(false) || back.value_or(false)) pairs.push_back({u, t});
     }
   }
   return pairs;
 }
 
-void read_block_embeddings(Graph& graph, const std::vector<TracedDescriptor>& by_type,
-                           const TracedDescriptor& any, Descriptor& descriptor) {
+void read_block_embeddings(Graph& graph, const TracedByType& by_type, const TracedDescriptor& any,
+                           Descriptor& descriptor) {
   const int types = graph.types();
   const int centres = descriptor.type_one_side ? 1 : types;
   for (int block = 0; block < types; ++block) {
     for (int centre = 0; centre < centres; ++centre) {
-      const TracedDescriptor& traced = by_type[centre];
+      Network& network = descriptor.embeddings.emplace_back();
+      if (descriptor.sel[block] == 0 || (!descriptor.type_one_side && by_type.count(centre) == 0)) {
+        network = zero_embedding(graph, any.channels);
+        continue;
+      }
+      const TracedDescriptor& traced = descriptor.type_one_side ? any : by_type.at(centre);
       expect(descriptor.type_one_side || traced.masked.empty(), *any.environment,
              "its exclusions mask networks that the types do not share");
       const auto found = traced.embeddings.find(block);
-      descriptor.embeddings.push_back(
-          found != traced.embeddings.end() ? read_embedding(graph, *found->second)
-          : descriptor.sel[block] == 0     ? zero_embedding(graph, any.channels)
-                                           : Network{});
+      if (found != traced.embeddings.end()) network = read_embedding(graph, *found->second);
     }
   }
-  zero_excluded_blocks(descriptor, types);
 }
 
 /// Returns whether a table had to be mended.
@@ -83,19 +86,18 @@ bool read_pair_embeddings(Graph& graph, const TracedDescriptor& traced, Descript
   return mended;
 }
 
+}  // namespace
+
 void note_once(potential::Model& model, const std::string& note) {
   if (std::count(model.notes.begin(), model.notes.end(), note) == 0) model.notes.push_back(note);
 }
 
-}  // namespace
-
-void add_descriptor(Graph& graph, const std::vector<TracedDescriptor>& by_type,
-                    const std::vector<Run>& type_vectors, potential::Model& model) {
-  const TracedDescriptor& any = *std::find_if(
-      by_type.begin(), by_type.end(), [](const auto& each) { return each.environment != nullptr; });
+void add_descriptor(Graph& graph, const TracedByType& by_type, potential::Model& model) {
+  const auto is_used = [](const auto& each) { return each.second.environment != nullptr; };
+  const TracedDescriptor& any = std::find_if(by_type.begin(), by_type.end(), is_used)->second;
   const Node& environment = *any.environment;
   bool shared = true;
-  for (const TracedDescriptor& traced : by_type) {
+  for (const auto& [centre, traced] : by_type) {
     shared = shared && traced.embeddings == any.embeddings;
     if (traced.environment == nullptr) continue;
     expect(traced.environment == &environment && traced.kind == any.kind &&
@@ -109,8 +111,6 @@ void add_descriptor(Graph& graph, const std::vector<TracedDescriptor>& by_type,
   read_environment(graph, environment, descriptor);
   const bool by_block = any.kind == DescriptorKind::se_e2_a || any.kind == DescriptorKind::se_r;
   expect(shared || by_block, environment, "its networks differ between types");
-  expect(type_vectors.empty() || any.kind == DescriptorKind::se_atten_v2, environment,
-         "its descriptor has no type vectors for the fitting to take");
   if (any.kind == DescriptorKind::se_e3) {
     if (read_pair_embeddings(graph, any, descriptor)) {
       note_once(model,
@@ -123,7 +123,7 @@ void add_descriptor(Graph& graph, const std::vector<TracedDescriptor>& by_type,
   if (!is_rounded(any.divisor, std::accumulate(descriptor.sel.begin(), descriptor.sel.end(), 0))) {
     descriptor.divisor = any.divisor;
   }
-  descriptor.exclude_types = read_exclusions(by_type, environment, descriptor.sel);
+  descriptor.exclude_types = read_exclusions(graph.types(), by_type, environment);
   if (by_block) {
     // A type whose block is excluded for all centres has no network, which only the two-sided
     // form allows for.
@@ -133,8 +133,9 @@ void add_descriptor(Graph& graph, const std::vector<TracedDescriptor>& by_type,
     read_block_embeddings(graph, by_type, any, descriptor);
   } else {
     descriptor.embeddings.push_back(read_embedding(graph, *any.embeddings.at(0)));
-    read_gate(graph, by_type, type_vectors, descriptor);
+    read_type_inputs(graph, by_type, descriptor);
   }
+  zero_excluded_blocks(descriptor, graph.types());
 }
 
 }  // namespace dptab::io::detail::pb

@@ -25,12 +25,14 @@ double combine(Op op, double a, double b) {
     case Op::sub:
       return a - b;
     case Op::mul:
+    case Op::product:
       return a * b;
     case Op::div:
       return a / b;
     case Op::minimum:
       return std::min(a, b);
     case Op::maximum:
+    case Op::largest:
       return std::max(a, b);
     case Op::less:
       return a < b ? 1 : 0;
@@ -58,6 +60,11 @@ Element Element::operand(std::size_t which) const {
   return {input, input->size == node->size ? index : node->maps[which](index)};
 }
 
+Element Element::term(long which) const {
+  const long stride = inner_size(node->input(0), node->axis + 1);
+  return {node->inputs[0], (index / stride * node->span + which) * stride + index % stride};
+}
+
 std::optional<Element> Graph::source(Element element) {
   spend_steps(1);
   const Node& node = *element.node;
@@ -66,7 +73,7 @@ std::optional<Element> Graph::source(Element element) {
   if (!moves_values(node)) return std::nullopt;
   switch (node.op) {
     case Op::pack:
-      return Element{node.inputs[index], 0};
+      return Element{node.inputs[index / node.input(0).size], index % node.input(0).size};
     case Op::select:
       return element.operand(value(element.operand(0)) != 0 ? 1 : 2);
     case Op::gather: {
@@ -123,11 +130,20 @@ double Graph::value(Element element) {
   expect(node.known, node, "a constant was expected here");
   switch (node.op) {
     case Op::constant:
+    case Op::where:
       return node.tensor.at(element.index);
     case Op::placeholder:
       return placeholder_value(element);
+    case Op::neighbor_list:
     case Op::neighbor_types:
-      return neighbor_type(element.index % std::max(node.size / atoms(), 1L));
+    case Op::neighbor_mask:
+      return neighbor_value(element);
+    case Op::range:
+      return static_cast<double>(element.index);
+    case Op::diagonal: {
+      const long width = node.shape.back(), row = element.index / width;
+      return row % width == element.index % width ? value({node.inputs[0], row}) : 0;
+    }
     case Op::shape:
       return static_cast<double>(node.input(0).shape[element.index]);
     case Op::fill:
@@ -140,15 +156,16 @@ double Graph::value(Element element) {
     }
     case Op::neg:
       return -value(element.operand(0));
+    case Op::sqrt:
+      return std::sqrt(value(element.operand(0)));
     case Op::truncate:
       return std::trunc(value(element.operand(0)));
     case Op::nonzero:
       return value(element.operand(0)) != 0 ? 1 : 0;
-    case Op::sum: {
-      double sum = 0;
-      for (long i = 0; i < node.input(0).size; ++i) sum += value({node.inputs[0], i});
-      return sum;
-    }
+    case Op::sum:
+    case Op::largest:
+    case Op::product:
+      return reduced_value(element);
     default: {
       double result = value(element.operand(0));
       for (std::size_t i = 1; i < node.inputs.size(); ++i) {
@@ -157,6 +174,15 @@ double Graph::value(Element element) {
       return result;
     }
   }
+}
+
+double Graph::reduced_value(Element element) {
+  const Node& node = *element.node;
+  expect(node.span > 0 || node.op != Op::largest, node, "it takes the largest of nothing");
+  if (node.span == 0) return node.op == Op::product ? 1 : 0;
+  double result = value(element.term(0));
+  for (long i = 1; i < node.span; ++i) result = combine(node.op, result, value(element.term(i)));
+  return result;
 }
 
 std::vector<double> Graph::values(Run run) {

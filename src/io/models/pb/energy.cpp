@@ -1,186 +1,199 @@
-#include "io/models/pb/energy.hpp"
+// An atom's energy: that of its networks, of a pair table, a blend of both, or a weighted sum.
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
-#include "io/models/pb/descriptors.hpp"
+#include "io/models/pb/fitting.hpp"
 #include "io/models/pb/formula.hpp"
-#include "io/models/pb/networks.hpp"
+#include "io/models/pb/outputs.hpp"
+#include "io/models/type_names.hpp"
 
 namespace dptab::io::detail::pb {
 namespace {
 
-/// E = scale * (net(x) - vacuum) + bias, where the vacuum is the same net on a descriptor of zeros.
-struct AtomEnergy {
-  AppliedNetwork net;
-  std::optional<AppliedNetwork> vacuum;
-  double scale = 1;
-  double bias = 0;
-};
+using potential::max_members;
+using potential::Model;
+
+/// One energy of the atom that stands for each type.
+using Energies = std::vector<Element>;
 
 /// The versions add biases and `atom_ener` in different places, but the energy is always linear in
 /// the results of the nets.
-AtomEnergy trace_energy(Graph& graph, int type) {
-  struct Term {
-    Element element;
-    double factor;
-  };
-  AtomEnergy energy;
-  for (std::vector<Term> terms{{{&graph.output(), graph.atom(type)}, 1}}; !terms.empty();) {
-    const Element element = graph.origin(terms.back().element);
-    const double factor = terms.back().factor;
-    terms.pop_back();
-    const Node& node = *element.node;
-    if (node.known) {
-      energy.bias += factor * graph.value(element);
-    } else if (auto net = match_network(graph, {&node, element.index, 1})) {
-      if (energy.net.layers.empty()) {
-        energy.net = std::move(*net);
-        energy.scale = factor;
+void read_network_energies(Graph& graph, const Energies& energies, Model& model) {
+  const auto network_of = [&](Element at) { return match_network(graph, {at.node, at.index, 1}); };
+  std::map<int, AtomFit> fits;
+  std::vector<double> biases;
+  for (int type = 0; type < graph.types(); ++type) {
+    const LinearForm form =
+        linear_form(graph, energies[type], [&](Element at) { return network_of(at).has_value(); });
+    expect(!form.terms.empty(), *energies[type].node, "no network leads to it");
+    biases.push_back(form.constant);
+    AtomFit& fit = fits[type];
+    for (const auto& [element, factor] : form.terms) {
+      std::optional<AppliedNetwork> net = network_of(element);
+      expect(net.has_value(), *element.node, "a fitting network or a bias was expected here");
+      if (fit.net.layers.empty()) {
+        fit = {std::move(*net), std::nullopt, factor};
       } else {
-        expect(!energy.vacuum && factor == -energy.scale && net->shares_layers(energy.net), node,
+        expect(!fit.vacuum && factor == -fit.scale && net->shares_layers(fit.net), *element.node,
                "an atom's energy comes from more than one network");
-        energy.vacuum = std::move(net);
+        fit.vacuum = std::move(net);
       }
-    } else if (node.op == Op::mul && node.input(1).known) {
-      terms.push_back({element.operand(0), factor * graph.value(element.operand(1))});
-    } else {
-      expect((node.op == Op::add || node.op == Op::sub) && node.inputs.size() == 2, node,
-             "a fitting network or a bias was expected here");
-      terms.push_back({element.operand(1), node.op == Op::sub ? -factor : factor});
-      terms.push_back({element.operand(0), factor});
     }
   }
-  expect(!energy.net.layers.empty(), graph.output(), "no network leads to it");
-  return energy;
+  read_fitting(graph, fits, model);
+  model.fitting.bias_atom_e = biases;
 }
 
-struct Statistics {
-  std::vector<double> avg;
-  std::vector<double> inv_std;
-  bool operator==(const Statistics& other) const {
-    return avg == other.avg && inv_std == other.inv_std;
+/// The environment whose list `node` takes, as its four inputs from `first` on.
+const Node& list_of(const Node& node, std::size_t first) {
+  expect_frame_input(node.input(first), "t_type");
+  expect_frame_input(node.input(first + 3), "t_natoms");
+  const Node& offsets = unwrapped(node.input(first + 1));
+  const Node& list = unwrapped(node.input(first + 2));
+  expect(offsets.op == Op::neighbor_offsets && list.op == Op::neighbor_list &&
+             offsets.inputs == list.inputs,
+         node, "it does not take a descriptor's list of neighbours");
+  const Node& environment = list.input(0);
+  const bool is_radial = environment.op == Op::environment_r;
+  const std::vector<long> blocks = node.def->integers(is_radial ? "sel_r" : "sel_a");
+  const std::vector<long> others = node.def->integers(is_radial ? "sel_a" : "sel_r");
+  expect(std::equal(blocks.begin(), blocks.end(), environment.sel.begin(), environment.sel.end()) &&
+             std::all_of(others.begin(), others.end(), [](long slots) { return slots == 0; }),
+         node, "its sel is not that of its list of neighbours");
+  return environment;
+}
+
+/// Fills in the rows and the biases of the table that gives `energies`, and returns its node.
+const Node& read_pair_table(Graph& graph, const Energies& energies, potential::PairTable& table) {
+  const Node* node = nullptr;
+  for (int type = 0; type < graph.types(); ++type) {
+    const LinearForm form = linear_form(graph, energies[type]);
+    if (node == nullptr && !form.terms.empty()) node = form.terms[0].element.node;
+    expect(form.terms.size() == 1 && node->op == Op::pair_table && form.terms[0].factor == 1 &&
+               form.terms[0].element == Element{node, graph.atom(type)},
+           *energies[type].node, "the energy of a pair table was expected here");
+    table.bias.push_back(form.constant);
   }
-};
+  expect(node->input(0).size == 4, *node, "its table has the wrong shape");
+  const std::vector<double> info = graph.values(node->input(0));
+  const double types = graph.types();
+  expect(info[3] == types && info[2] == std::trunc(info[2]) &&
+             4 * types * types * info[2] == static_cast<double>(node->input(1).size),
+         *node, "its table has the wrong shape");
+  table.start = info[0];
+  table.step = info[1];
+  table.coefficients = graph.values(node->input(1));
+  table.type_from_block = list_of(*node, 2).op == Op::environment_mixed;
+  return *node;
+}
 
-/// `columns` must be the values of the placeholder `name` from `first` on, normalised or not.
-Statistics trace_parameters(Graph& graph, Run columns, std::string_view name, long first) {
-  static const Formula normalised =
-      (Formula::variable(0) - Formula::variable(1)) * Formula::variable(2);
-  graph.spend_values(2 * columns.count);
-  Statistics statistics;
-  for (long i = 0; i < columns.count; ++i) {
-    Element element = graph.origin(columns[i]);
-    const std::optional<Bindings> bindings = normalised.match(graph, element);
-    statistics.avg.push_back(bindings ? graph.value((*bindings)[1]) : 0);
-    statistics.inv_std.push_back(bindings ? graph.value((*bindings)[2]) : 1);
-    if (bindings) element = graph.origin((*bindings)[0]);
-    expect(element.node->op == Op::placeholder && element.node->def->name == name &&
-               element.index == first + i,
-           *element.node, "a frame's or an atom's parameter was expected here");
+/// The cutoff and `sel` of the list that a pair table sums over.
+potential::Descriptor list_of_table(Graph& graph, const Node& table) {
+  potential::Descriptor list;
+  read_environment(graph, list_of(table, 2), list);
+  return list;
+}
+
+void read_bare_table(Graph& graph, const Energies& energies, Model& model) {
+  potential::PairTable& table = model.pair_table.emplace();
+  const Node& node = read_pair_table(graph, energies, table);
+  // The last input scales only the forces.
+  const std::vector<double> scales = graph.values(node.input(6));
+  expect(table.type_from_block && scales == std::vector<double>(graph.atoms(), 1), node,
+         "it is not the pair table of a linear model");
+  const potential::Descriptor list = list_of_table(graph, node);
+  table.rcut = list.rcut;
+  table.sel = list.sel[0];
+}
+
+/// E = w * (the table's energy) + (1 - w) * (that of the networks). False if it is not.
+bool read_blend(Graph& graph, const Energies& energies, Model& model) {
+  const Formula w = Formula::variable(0);
+  const Formula blend = w * Formula::variable(1) + (1 - w) * Formula::variable(2);
+  const Node* weights = nullptr;
+  Energies of_table, of_networks;
+  for (int type = 0; type < graph.types(); ++type) {
+    const std::optional<Bindings> bindings = blend.match(graph, graph.origin(energies[type]));
+    if (type == 0 && !bindings) return false;
+    if (type == 0) weights = (*bindings)[0].node;
+    expect(bindings && (*bindings)[0] == Element{weights, graph.atom(type)} &&
+               weights->op == Op::soft_minimum,
+           *weights, "the switch to a pair table was expected here");
+    of_table.push_back((*bindings)[1]);
+    of_networks.push_back((*bindings)[2]);
   }
-  return statistics;
+  read_network_energies(graph, of_networks, model);
+  potential::PairTable& table = model.pair_table.emplace();
+  const Node& node = read_pair_table(graph, of_table, table);
+  const potential::Descriptor list = list_of_table(graph, node);
+  const auto widest =
+      std::max_element(model.descriptors.begin(), model.descriptors.end(),
+                       [](const auto& a, const auto& b) { return a.rcut < b.rcut; });
+  expect(&list_of(*weights, 0) == &list_of(node, 2) && &unwrapped(node.input(6)) == weights &&
+             list.rcut == widest->rcut && list.sel == widest->sel,
+         node, "it and its switch do not take the list of the widest descriptor");
+  // The switch is as wide as the difference of its ends in float32.
+  const float start = weights->def->real("rmin"), width = weights->def->real("rmax") - start;
+  table.softmin_length = weights->def->real("alpha");
+  table.switch_start = start;
+  table.switch_end = table.switch_start + width;
+  return true;
 }
 
-/// x = (the descriptors, the type vector, fparam, aparam)
-struct FittingInput {
-  std::vector<Run> descriptors;
-  std::optional<Run> type_vector;
-  Statistics fparam;
-  Statistics aparam;
-};
-
-FittingInput trace_input(Graph& graph, int type, const AppliedNetwork& net) {
-  const Run x = net.input;
-  const long width = x.count - graph.fparams() - graph.aparams();
-  expect(width > 0, *net.output, "its network takes no descriptor");
-  FittingInput input;
-  input.descriptors = graph.origins({x.node, x.first, width});
-  if (input.descriptors.size() > 1 && match_network(graph, input.descriptors.back())) {
-    input.type_vector = input.descriptors.back();
-    input.descriptors.pop_back();
+Model read_single_model(Graph& graph, const Energies& energies) {
+  Model model = empty_model(graph);
+  if (graph.origin(energies[0]).node->op == Op::pair_table) {
+    read_bare_table(graph, energies, model);
+  } else if (!read_blend(graph, energies, model)) {
+    read_network_energies(graph, energies, model);
   }
-  input.fparam = trace_parameters(graph, {x.node, x.first + width, graph.fparams()}, "t_fparam", 0);
-  input.aparam =
-      trace_parameters(graph, {x.node, x.first + width + graph.fparams(), graph.aparams()},
-                       "t_aparam", graph.atom(type) * graph.aparams());
-  return input;
+  return model;
 }
 
-void check_vacuum(Graph& graph, int type, const AppliedNetwork& vacuum, const FittingInput& real) {
-  const FittingInput input = trace_input(graph, type, vacuum);
-  const auto is_zero = [&](const Run& run) { return graph.is_zero(run); };
-  expect(std::all_of(input.descriptors.begin(), input.descriptors.end(), is_zero) &&
-             input.type_vector == real.type_vector && input.fparam == real.fparam &&
-             input.aparam == real.aparam,
-         *vacuum.output, "the network that is subtracted does not take a descriptor of zeros");
-}
-
-potential::Network read_fitting_net(Graph& graph, const AtomEnergy& energy) {
-  potential::Network net = read_network(graph, *energy.net.output);
-  potential::Layer& last = net.layers.back();
-  expect(last.activation == potential::Activation::none && !last.resnet, *energy.net.output,
-         "the last layer of its network is not linear");
-  for (double& weight : last.weights) weight *= energy.scale;
-  for (double& bias : last.bias) bias *= energy.scale;
-  return net;
-}
-
-void read_descriptors(Graph& graph, const std::vector<FittingInput>& inputs,
-                      potential::Model& model) {
-  const std::vector<Run>& members = inputs[0].descriptors;
-  expect(members.size() <= potential::max_descriptors, *members[0].node,
-         "it is one of too many descriptors");
-  std::vector<Run> type_vectors;
-  for (const FittingInput& input : inputs) {
-    const auto same_width = [](const Run& a, const Run& b) { return a.count == b.count; };
-    expect(std::equal(members.begin(), members.end(), input.descriptors.begin(),
-                      input.descriptors.end(), same_width) &&
-               input.type_vector.has_value() == inputs[0].type_vector.has_value() &&
-               input.fparam == inputs[0].fparam && input.aparam == inputs[0].aparam,
-           *input.descriptors[0].node, "the fitting's input differs between types");
-    if (input.type_vector) type_vectors.push_back(*input.type_vector);
+/// A member that was a frozen file may be a linear model itself, whose members then count.
+void add_members(Graph& graph, const Energies& energies, double weight, int depth, Model& whole) {
+  const Node& sum = *graph.origin(energies[0]).node;
+  expect(depth <= max_members && whole.members.size() < std::size_t{max_members}, sum,
+         "it is one of too many members of a linear model");
+  if (sum.op != Op::sum) {
+    whole.members.push_back({read_single_model(graph, energies), weight, {}});
+    return;
   }
-  for (std::size_t member = 0; member < members.size(); ++member) {
-    std::vector<TracedDescriptor> by_type;
-    bool used = false;
-    for (int type = 0; type < graph.types(); ++type) {
-      by_type.push_back(trace_descriptor(graph, type, inputs[type].descriptors[member]));
-      used = used || by_type.back().environment != nullptr;
+  for (long member = 0; member < sum.span; ++member) {
+    Energies terms;
+    std::optional<double> factor;
+    for (const Element& energy : energies) {
+      const Element total = graph.origin(energy);
+      expect(total.node == &sum, sum, "it gives the energies of only some types");
+      const Element term = graph.origin(total.term(member));
+      expect(term.node->op == Op::mul, *term.node, "a weighted energy was expected here");
+      const double own = graph.value(term.operand(1));
+      expect(factor.value_or(own) == own, *term.node, "its weights differ between types");
+      factor = own;
+      terms.push_back(term.operand(0));
     }
-    expect(used, *members[member].node, "its descriptor is zero for all types");
-    add_descriptor(graph, by_type, type_vectors, model);
+    add_members(graph, terms, weight * factor.value_or(0), depth + 1, whole);
   }
 }
 
 }  // namespace
 
-void read_energies(Graph& graph, potential::Model& model) {
-  expect(graph.output().size == graph.atoms(), graph.output(),
-         "it is not one energy for each atom");
-  potential::Fitting& fitting = model.fitting;
-  std::vector<AtomEnergy> energies;
-  std::vector<FittingInput> inputs;
-  bool shared = true;
-  for (int type = 0; type < graph.types(); ++type) {
-    const AtomEnergy& energy = energies.emplace_back(trace_energy(graph, type));
-    inputs.push_back(trace_input(graph, type, energy.net));
-    shared =
-        shared && energy.net.output == energies[0].net.output && energy.scale == energies[0].scale;
-    fitting.bias_atom_e.push_back(energy.bias);
-    if (!energy.vacuum) continue;
-    check_vacuum(graph, type, *energy.vacuum, inputs.back());
-    fitting.vacuum_types.push_back(type);
-    fitting.vacuum_keeps_type_vector = inputs.back().type_vector.has_value();
-  }
-  read_descriptors(graph, inputs, model);
+Model read_energies(Graph& graph) {
+  const Node& output = graph.output();
+  expect(output.size == graph.atoms(), output, "it is not one energy for each atom");
+  Energies energies;
+  for (int type = 0; type < graph.types(); ++type) energies.push_back({&output, graph.atom(type)});
+  if (graph.origin(energies[0]).node->op != Op::sum) return read_single_model(graph, energies);
 
-  if (shared) energies.resize(1);
-  for (const AtomEnergy& energy : energies) fitting.nets.push_back(read_fitting_net(graph, energy));
-  fitting.fparam_avg = inputs[0].fparam.avg;
-  fitting.fparam_inv_std = inputs[0].fparam.inv_std;
-  fitting.aparam_avg = inputs[0].aparam.avg;
-  fitting.aparam_inv_std = inputs[0].aparam.inv_std;
-  model.out_bias.assign(graph.types(), 0);
+  Model whole = empty_model(graph);
+  add_members(graph, energies, 1, 0, whole);
+  for (potential::Member& member : whole.members) {
+    settle_type_names(member.model, {});
+    for (const std::string& note : std::exchange(member.model.notes, {})) note_once(whole, note);
+  }
+  return whole;
 }
 
 }  // namespace dptab::io::detail::pb

@@ -45,12 +45,16 @@ double read_radius(const Node& environment, std::string_view key) {
 
 }  // namespace
 
+void expect_frame_input(const Node& node, std::string_view name) {
+  const Node& input = unwrapped(node);
+  expect(input.op == Op::placeholder && input.def->name == name, input,
+         "it changes the frame before the model sees it");
+}
+
 void read_environment(Graph& graph, const Node& environment, potential::Descriptor& descriptor) {
   const char* const inputs[] = {"t_coord", "t_type", "t_natoms", "t_box", "t_mesh"};
   for (std::size_t i = 0; i < std::size(inputs); ++i) {
-    const Node& input = unwrapped(environment.input(i));
-    expect(input.op == Op::placeholder && input.def->name == inputs[i], input,
-           "it changes the frame before the descriptor sees it");
+    expect_frame_input(environment.input(i), inputs[i]);
   }
   for (const long slots : environment.def->integers("sel_r")) {
     expect(slots == 0, environment, "it has slots without angles (sel_r)");

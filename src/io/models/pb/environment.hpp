@@ -9,6 +9,9 @@
 
 namespace dptab::io::detail::pb {
 
+/// Refuses anything but the placeholder of that name, perhaps reshaped.
+void expect_frame_input(const Node& node, std::string_view name);
+
 /// Fills in cutoffs, `sel` and statistics.
 void read_environment(Graph& graph, const Node& environment, potential::Descriptor& descriptor);
 

@@ -11,6 +11,12 @@ Formula Formula::variable(int index) {
   return result;
 }
 
+Formula Formula::over_rows(Op op, const Formula& operand, long span) {
+  Formula result(op, {operand});
+  result.span_ = span;
+  return result;
+}
+
 std::optional<Bindings> Formula::match(Graph& graph, Element element) const {
   Bindings bindings{};
   if (!bind(graph, element, bindings)) return std::nullopt;
@@ -28,7 +34,12 @@ bool Formula::bind(Graph& graph, Element element, Bindings& bindings) const {
   if (op_ == Op::constant) {
     return node.known && node.size == 1 && is_rounded(graph.value(element), number_);
   }
-  if (node.op != op_ || node.inputs.size() != operands_.size()) return false;
+  if (node.op != op_ || node.span != span_) return false;
+  if (node.is_reduction()) {
+    const bool along_rows = node.axis + 1 == static_cast<long>(node.input(0).shape.size());
+    return along_rows && operands_[0].bind(graph, element.term(0), bindings);
+  }
+  if (node.inputs.size() != operands_.size()) return false;
   for (std::size_t i = 0; i < operands_.size(); ++i) {
     if (!operands_[i].bind(graph, element.operand(i), bindings)) return false;
   }
@@ -63,6 +74,40 @@ std::vector<Run> terms_of(Graph& graph, Run sum) {
     }
   }
   return terms;
+}
+
+LinearForm linear_form(Graph& graph, Element element, const std::function<bool(Element)>& is_term) {
+  LinearForm form;
+  for (std::vector<LinearForm::Term> pending{{element, 1}}; !pending.empty();) {
+    element = graph.origin(pending.back().element);
+    const double factor = pending.back().factor;
+    pending.pop_back();
+    graph.spend_values(3);
+    const Node& node = *element.node;
+    if (node.known) {
+      form.constant += factor * graph.value(element);
+    } else if (is_term && is_term(element)) {
+      form.terms.push_back({element, factor});
+    } else if (node.op == Op::mul && node.input(1).known) {
+      pending.push_back({element.operand(0), factor * graph.value(element.operand(1))});
+    } else if ((node.op == Op::add || node.op == Op::sub) && node.inputs.size() == 2) {
+      pending.push_back({element.operand(1), node.op == Op::sub ? -factor : factor});
+      pending.push_back({element.operand(0), factor});
+    } else {
+      form.terms.push_back({element, factor});
+    }
+  }
+  return form;
+}
+
+Product::Product(Run result) : ProductShape(result.node->product) {
+  const Node& node = *result.node;
+  expect(node.is_product() && node.op != Op::matmul && result.count == rows * columns &&
+             result.first % result.count == 0,
+         node, "a product of one atom's matrices was expected here");
+  const long batch = result.first / result.count;
+  left = {node.inputs[0], batch * rows * inner, rows * inner};
+  right = {node.inputs[1], batch * inner * columns, inner * columns};
 }
 
 Scaled scaled(Graph& graph, Run run) {

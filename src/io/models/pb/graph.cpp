@@ -16,78 +16,8 @@ namespace {
 using dptab::detail::concat;
 using dptab::detail::printable;
 
-constexpr int any_number = -1;
 /// `Graph::value` recurses this deep. Real graphs need a level for each type.
 constexpr int max_known_depth = 2 * potential::max_types;
-
-struct Signature {
-  Op op;
-  int inputs;
-};
-
-const Signature* signature_of(std::string_view op) {
-  static const std::map<std::string_view, Signature> signatures{
-      {"Const", {Op::constant, 0}},
-      {"Placeholder", {Op::placeholder, 0}},
-      {"Shape", {Op::shape, 1}},
-      {"Fill", {Op::fill, 2}},
-      {"ZerosLike", {Op::zeros_like, 1}},
-      {"OneHot", {Op::one_hot, 4}},
-      {"Identity", {Op::identity, 1}},
-      {"Cast", {Op::cast, 1}},
-      {"Reshape", {Op::reshape, 2}},
-      {"ExpandDims", {Op::expand_dims, 2}},
-      {"Slice", {Op::slice, 3}},
-      {"StridedSlice", {Op::strided_slice, 4}},
-      {"Tile", {Op::tile, 2}},
-      {"Transpose", {Op::transpose, 2}},
-      {"ConcatV2", {Op::concat, any_number}},
-      {"Pack", {Op::pack, any_number}},
-      {"GatherV2", {Op::gather, 3}},
-      {"Select", {Op::select, 3}},
-      {"SelectV2", {Op::select, 3}},
-      {"Add", {Op::add, 2}},
-      {"AddV2", {Op::add, 2}},
-      {"BiasAdd", {Op::add, 2}},
-      {"AddN", {Op::add, any_number}},
-      {"AccumulateNV2", {Op::add, any_number}},
-      {"Sub", {Op::sub, 2}},
-      {"Mul", {Op::mul, 2}},
-      {"RealDiv", {Op::div, 2}},
-      {"Minimum", {Op::minimum, 2}},
-      {"Maximum", {Op::maximum, 2}},
-      {"Pow", {Op::pow, 2}},
-      {"Less", {Op::less, 2}},
-      {"GreaterEqual", {Op::greater_equal, 2}},
-      {"Neg", {Op::neg, 1}},
-      {"Tanh", {Op::tanh, 1}},
-      {"Sigmoid", {Op::sigmoid, 1}},
-      {"Softplus", {Op::softplus, 1}},
-      {"Relu", {Op::relu, 1}},
-      {"Relu6", {Op::relu6, 1}},
-      {"Gelu", {Op::gelu, 1}},
-      {"GeluCustom", {Op::gelu, 1}},
-      {"Sum", {Op::sum, 2}},
-      {"Mean", {Op::mean, 2}},
-      {"MatMul", {Op::matmul, 2}},
-      {"BatchMatMul", {Op::batch_matmul, 2}},
-      {"BatchMatMulV2", {Op::batch_matmul, 2}},
-      {"Einsum", {Op::einsum, 2}},
-      {"DescrptNorot", {Op::environment_a, 7}},
-      {"DescrptSeA", {Op::environment_a, 7}},
-      {"ProdEnvMatA", {Op::environment_a, 7}},
-      {"DescrptSeR", {Op::environment_r, 7}},
-      {"ProdEnvMatR", {Op::environment_r, 7}},
-      {"ProdEnvMatAMix", {Op::environment_mixed, 7}},
-      {"TabulateFusion", {Op::table_a, 4}},
-      {"TabulateFusionSeA", {Op::table_a, 4}},
-      {"TabulateFusionSeR", {Op::table_r, 3}},
-      {"TabulateFusionSeT", {Op::table_e3, 4}},
-      {"TabulateFusionSeAtten", {Op::table_atten, 5}},
-  };
-  const auto found = signatures.find(op);
-  return found == signatures.end() ? nullptr : &found->second;
-}
 
 const NodeDef& producer(const GraphDef& file, std::string_view input) {
   const NodeDef* def = file.find({input.substr(0, input.find(':'))});
@@ -95,28 +25,14 @@ const NodeDef& producer(const GraphDef& file, std::string_view input) {
   return *def;
 }
 
-Op op_of(const Node& node) {
-  const Signature* signature = signature_of(node.def->op);
-  expect(signature != nullptr, node, "dptab does not know this op");
-  const auto inputs = static_cast<int>(node.inputs.size());
-  expect(signature->inputs == any_number ? inputs > 0 : inputs == signature->inputs, node,
-         "it has the wrong number of inputs");
-  if (signature->op != Op::cast) return signature->op;
-  // Rounding to float32 is left out, so a float32 model is evaluated with its weights widened.
-  const long to = node.def->integer("DstT");
-  const auto is = [&](DataType type) { return to == static_cast<long>(type); };
-  if (is(DataType::float32) || is(DataType::float64)) return Op::cast;
-  if (is(DataType::int32) || is(DataType::int64)) return Op::truncate;
-  expect(is(DataType::boolean), node, "16-bit floats (mixed_precision) are not supported");
-  return Op::nonzero;
-}
-
 void settle_known(Node& node) {
   if (node.op == Op::placeholder) {
     node.known = node.def->name == "t_natoms" || node.def->name == "t_type";
-  } else if (node.op == Op::shape || node.op == Op::zeros_like || node.op == Op::neighbor_types) {
+  } else if (node.op == Op::shape || node.op == Op::zeros_like ||
+             (node.op >= Op::neighbor_list && node.op <= Op::neighbor_mask)) {
     node.known = true;
-  } else if ((node.op <= Op::nonzero && node.op != Op::pow) || node.op == Op::sum) {
+  } else if ((node.op <= Op::nonzero && node.op != Op::pow) ||
+             (node.is_reduction() && node.op != Op::mean)) {
     node.known = true;
     for (const Node* input : node.inputs) {
       node.known = node.known && input->known;
@@ -125,6 +41,17 @@ void settle_known(Node& node) {
     if (!node.known) node.known_depth = 0;
     expect(node.known_depth <= max_known_depth, node, "it is nested too deeply");
   }
+}
+
+/// What an environment's node gives beside the matrix. Output 1 is for the forces alone.
+std::optional<Op> further_output(const Node& node, std::string_view output) {
+  if (!node.is_environment()) return std::nullopt;
+  if (output == ":2") return Op::neighbor_offsets;
+  if (output == ":3") return Op::neighbor_list;
+  if (node.op != Op::environment_mixed) return std::nullopt;
+  if (output == ":4") return Op::neighbor_types;
+  if (output == ":5") return Op::neighbor_mask;
+  return std::nullopt;
 }
 
 int count_in(const GraphDef& file, std::initializer_list<std::string_view> names, int most) {
@@ -171,8 +98,8 @@ Graph::Graph(const GraphDef& file, const std::vector<const NodeDef*>& forward)
     : types_(count_in(file, {"descrpt_attr/ntypes", "t_ntypes"}, potential::max_types)),
       steps_left_((1L << 24) + 32 * file.bytes()),
       values_left_((1L << 23) + file.bytes()) {
-  // The only output but the first that energies use is the types of the neighbours.
-  std::unordered_map<const NodeDef*, const Node*> first_outputs, neighbor_types;
+  std::unordered_map<const NodeDef*, const Node*> first_outputs;
+  std::map<std::pair<const Node*, Op>, const Node*> further_outputs;
   const auto complete = [&](Node& node) {
     if (node.op == Op::placeholder) node.shape = placeholder_shape(file, node);
     infer_shape(*this, node);
@@ -183,28 +110,29 @@ Graph::Graph(const GraphDef& file, const std::vector<const NodeDef*>& forward)
     spend_values(static_cast<long>(64 + 32 * node.maps.size()));
     return &node;
   };
+  const auto input_of = [&](const Node& user, std::string_view name) {
+    const Node* from = first_outputs[&producer(file, name)];
+    const std::string_view output = name.substr(std::min(name.find(':'), name.size()));
+    if (output.empty() || output == ":0") return from;
+    const std::optional<Op> op = further_output(*from, output);
+    expect(op.has_value(), user, "it takes an output that no model uses");
+    const Node*& made = further_outputs[{from, *op}];
+    if (made == nullptr) {
+      Node& node = nodes_.emplace_back();
+      node.def = from->def;
+      node.op = *op;
+      node.inputs = {from};
+      made = complete(node);
+    }
+    return made;
+  };
   for (const NodeDef* def : forward) {
     Node& node = nodes_.emplace_back();
     node.def = def;
-    for (const std::string_view name : def->inputs()) {
-      const std::string_view output = name.substr(std::min(name.find(':'), name.size()));
-      const NodeDef* from = &producer(file, name);
-      const bool first = output.empty() || output == ":0";
-      node.inputs.push_back(first ? first_outputs[from] : neighbor_types[from]);
-      expect(node.inputs.back() != nullptr && (first || output == ":4"), node,
-             "it takes an output that no energy model uses");
-    }
+    for (const std::string_view name : def->inputs()) node.inputs.push_back(input_of(node, name));
     node.op = op_of(node);
     spend_values(static_cast<long>(node.inputs.size()));
     output_ = first_outputs[def] = complete(node);
-    if (node.op == Op::environment_mixed) {
-      Node& types = nodes_.emplace_back();
-      types.def = def;
-      types.op = Op::neighbor_types;
-      types.shape = {1, node.size / 4};
-      types.inputs = {&node};
-      neighbor_types[def] = complete(types);
-    }
   }
 }
 
@@ -231,11 +159,27 @@ double Graph::placeholder_value(Element element) const {
     return 2 * pair + (element.index >= first_atom(2 * pair + 1) ? 1 : 0);
   }
   const int type = static_cast<int>(element.index) - 2;
-  return static_cast<double>(type < 0 ? atoms() : first_atom(type + 1) - first_atom(type));
+  return static_cast<double>(type < 0 ? atoms() : atoms_of(type));
 }
 
-int Graph::neighbor_type(long slot) const {
-  return static_cast<int>((first_neighbor_ + slot) % (types_ + 1));
+int Node::block_of(long slot) const {
+  int block = 0;
+  while ((slot -= sel[block]) >= 0) ++block;
+  return block;
+}
+
+int Graph::neighbor_type(const Node& environment, long slot) const {
+  const long turn = first_neighbor_ + slot;
+  if (environment.op == Op::environment_mixed) return static_cast<int>(turn % (types_ + 1));
+  return turn % 2 == 0 ? environment.block_of(slot) : types_;
+}
+
+double Graph::neighbor_value(Element element) const {
+  const Node& environment = element.node->input(0);
+  const int type = neighbor_type(environment, element.index % environment.slots());
+  if (element.node->op == Op::neighbor_types) return type;
+  if (element.node->op == Op::neighbor_mask) return type < types_ ? 1 : 0;
+  return static_cast<double>(type < types_ ? atom(type) : -1);
 }
 
 void Graph::spend_steps(long steps) {

@@ -1,10 +1,10 @@
 #pragma once
 
-// The forward graph, which is what the atomic energies depend on, laid out for a probe: one frame
+// The forward graph, which is what the atoms' results depend on, laid out for a probe: one frame
 // with a few atoms of each type. The probe has no positions, but it gives every node a shape, and
 // values to the nodes that only count atoms or look up types.
 //
-// The reader follows one atom of each type back from its energy, value by value. Ops that only move
+// The reader follows one atom of each type back from its result, value by value. Ops that only move
 // values are undone by index arithmetic, so it does not matter how a version of DeePMD-kit slices
 // and reshapes. Every other node on the way must match a formula with all its operands, or the file
 // is refused.
@@ -21,17 +21,20 @@ namespace dptab::io::detail::pb {
 // clang-format off
 enum class Op {
   // Sources
-  constant, placeholder, shape, fill, zeros_like, one_hot,
+  constant, placeholder, shape, fill, zeros_like, one_hot, range, where, diagonal,
   // Ops that only move values
-  identity, cast, reshape, expand_dims, slice, strided_slice, tile, transpose, concat, pack, gather,
+  identity, cast, reshape, squeeze, expand_dims, slice, strided_slice, tile, broadcast, transpose,
+  concat, pack, gather,
   // Ops that work value by value
-  select, add, sub, mul, div, minimum, maximum, pow, less, greater_equal, neg, truncate, nonzero,
-  tanh, sigmoid, softplus, relu, relu6, gelu,
-  // Sums
-  sum, mean, matmul, batch_matmul, einsum,
-  // DeePMD-kit's own
-  environment_a, environment_r, environment_mixed, neighbor_types,
-  table_a, table_r, table_e3, table_atten,
+  select, add, sub, mul, div, minimum, maximum, pow, less, greater_equal, neg, sqrt, truncate,
+  nonzero, tanh, sigmoid, softplus, relu, relu6, gelu, rsqrt, square, squared_difference,
+  stop_gradient,
+  // Ops that take whole rows
+  sum, largest, product, mean, softmax, layer_norm, matmul, batch_matmul, einsum,
+  // DeePMD-kit's own; the four about neighbours are further outputs of an environment's node
+  environment_a, environment_r, environment_mixed,
+  neighbor_offsets, neighbor_list, neighbor_types, neighbor_mask,
+  soft_minimum, pair_table, table_a, table_r, table_e3, table_atten,
 };
 // clang-format on
 
@@ -69,17 +72,22 @@ struct Node {
   int known_depth = 0;  ///< the longest chain of known nodes that ends here
 
   const Node* behind = nullptr;  ///< of a reshape or a cast: the first node before it that is none
-  Tensor tensor;                 ///< of a constant
+  Tensor tensor;                 ///< of a constant, or the list that a `where` gives
   std::vector<IndexMap> maps;    ///< for each input that is sliced, tiled, transposed or broadcast
-  long axis = 0;                 ///< of a concatenation or a sum
+  long axis = 0;                 ///< of a concatenation or a reduction
+  long span = 0;                 ///< the length of the rows that the op takes whole, or else 0
   ProductShape product;
   std::vector<int> sel;  ///< of an environment matrix
 
   const Node& input(std::size_t index) const { return *inputs[index]; }
   bool is_environment() const { return op >= Op::environment_a && op <= Op::environment_mixed; }
+  long slots() const { return input(5).shape[1] / components(); }  ///< of an environment matrix
+  /// The block of an environment matrix that has this slot.
+  int block_of(long slot) const;
   /// The values in each slot of an environment matrix.
   int components() const { return op == Op::environment_r ? 1 : 4; }
   bool is_table() const { return op >= Op::table_a; }
+  bool is_reduction() const { return op >= Op::sum && op <= Op::mean; }
   bool is_product() const { return op >= Op::matmul && op <= Op::einsum; }
 };
 
@@ -90,6 +98,8 @@ struct Element {
 
   /// The value of input `which` that it is computed from, for ops that work value by value.
   Element operand(std::size_t which) const;
+  /// One of the `span` values that a reduction makes it from.
+  Element term(long which) const;
   bool operator==(const Element& other) const { return node == other.node && index == other.index; }
   bool operator!=(const Element& other) const { return !(*this == other); }
 };
@@ -118,6 +128,7 @@ class Graph {
   const Node& output() const { return *output_; }
   int types() const { return types_; }
   long atoms() const { return first_atom(types_); }
+  long atoms_of(int type) const { return first_atom(type + 1) - first_atom(type); }
   /// The atom that stands for its type.
   long atom(int type) const { return first_atom(type) + 1; }
   /// How many values of each kind the energies take.
@@ -125,9 +136,9 @@ class Graph {
   int aparams() const { return aparams_; }
 
   /// Where a single block takes all types, the probe's slots go through them in turn, with
-  /// `types()` for padding. They start at `first`.
+  /// `types()` for padding. They start at `first`. In blocks by type, every second slot is padding.
   void start_neighbors_at(int first) { first_neighbor_ = first; }
-  int neighbor_type(long slot) const;
+  int neighbor_type(const Node& environment, long slot) const;
 
   /// One step back through an op that only moves values, or nothing if the op computes.
   std::optional<Element> source(Element element);
@@ -154,6 +165,8 @@ class Graph {
   static long first_atom(int type) { return 2L * type + type / 2; }
   Shape placeholder_shape(const GraphDef& file, const Node& node);
   double placeholder_value(Element element) const;
+  double neighbor_value(Element element) const;
+  double reduced_value(Element element);
 
   std::deque<Node> nodes_;
   const Node* output_ = nullptr;

@@ -2,13 +2,16 @@
 
 #include <cmath>
 #include <dptab/core/error.hpp>
+#include <set>
 
-#include "io/models/pb/energy.hpp"
 #include "io/models/pb/kinds.hpp"
+#include "io/models/pb/outputs.hpp"
 #include "util/text.hpp"
 
 namespace dptab::io::detail {
 namespace {
+
+using potential::Property;
 
 constexpr std::size_t max_name_bytes = 1 << 16;
 
@@ -25,6 +28,30 @@ const pb::NodeDef& find_energies(const pb::GraphDef& file) {
     pb::refuse_damaged("node \"o_virial\" is missing");
   }
   return *energies;
+}
+
+const pb::NodeDef& find_tensors(const pb::GraphDef& file, std::string_view type) {
+  const std::string name = "o_" + std::string(type);
+  const pb::NodeDef* tensors = file.find({name});
+  if (tensors == nullptr) pb::refuse_damaged("node \"" + name + "\" is missing");
+  return *tensors;
+}
+
+/// The types whose atoms have a tensor, in ascending order.
+std::vector<int> selected_types(const pb::GraphDef& file, int types) {
+  const pb::NodeDef* list = file.find({"model_attr/sel_type"});
+  if (list == nullptr) pb::refuse_damaged("node \"model_attr/sel_type\" is missing");
+  const pb::Tensor tensor = list->tensor();
+  const long count = tensor.shape.empty() ? 1 : tensor.shape[0];
+  std::set<int> selected;
+  for (long i = 0; i < count && i < types; ++i) {
+    const double type = tensor.at(i);
+    if (type >= 0 && type < types) selected.insert(static_cast<int>(type));
+  }
+  if (selected.empty() || static_cast<long>(selected.size()) != count) {
+    throw Error("model_attr/sel_type must list some of the model's types, each once");
+  }
+  return {selected.begin(), selected.end()};
 }
 
 std::string describe(const std::vector<const pb::NodeDef*>& forward) {
@@ -54,13 +81,19 @@ bool looks_like_graph(std::string_view first_bytes) {
 potential::Model read_graph(std::string_view bytes) {
   const pb::GraphDef file(bytes);
   pb::refuse_other_models(file);
-  const std::vector<const pb::NodeDef*> forward = pb::forward_nodes(file, find_energies(file));
+  const std::string_view type = file.text("model_attr/model_type");
+  const Property property = type == "dipole"  ? Property::dipole
+                            : type == "polar" ? Property::polarizability
+                                              : Property::energy;
+  const std::vector<const pb::NodeDef*> forward = pb::forward_nodes(
+      file, property == Property::energy ? find_energies(file) : find_tensors(file, type));
   pb::refuse_other_descriptors(forward);
 
-  potential::Model model;
   pb::Graph graph(file, forward);
-  pb::read_energies(graph, model);
-  model.truncation = potential::Truncation::nearest_by_type;
+  potential::Model model =
+      property == Property::energy
+          ? pb::read_energies(graph)
+          : pb::read_tensors(graph, property, selected_types(file, graph.types()));
   const std::string_view names = file.text("model_attr/tmap");
   if (names.size() > max_name_bytes) throw Error("model_attr/tmap is too long for a list of names");
   for (const std::string_view name : dptab::detail::split(names, " \t\r\n")) {

@@ -11,7 +11,7 @@ namespace dptab::io::detail::pb {
 
 /// By what the file says about itself.
 void refuse_other_models(const GraphDef& file);
-/// By the nodes that the energies depend on.
+/// By the nodes that the results depend on.
 void refuse_other_descriptors(const std::vector<const NodeDef*>& forward);
 
 }  // namespace dptab::io::detail::pb

@@ -24,6 +24,15 @@ void cut(const Node& node, IndexMap& map, long axis, long begin, long end) {
   map.axes[axis].extent = end - begin;
 }
 
+/// Repeats the axes of `input` that have one value, to fill the shape of `node`.
+void add_broadcast_map(Node& node, const Node& input) {
+  IndexMap& map = node.maps.emplace_back(whole(input));
+  for (long axis = 0; axis < rank(input); ++axis) {
+    map.axes[axis].extent = node.shape[rank(node) - rank(input) + axis];
+    expect_fit(input.shape[axis] == 1 || input.shape[axis] == map.axes[axis].extent, node);
+  }
+}
+
 }  // namespace
 
 void infer_reshape(Graph& graph, Node& node) {
@@ -52,20 +61,25 @@ void infer_slice(Graph& graph, Node& node) {
 void infer_strided_slice(Graph& graph, Node& node) {
   IndexMap map = whole(node.input(0));
   const Shape begin = integers(graph, node, 1), end = integers(graph, node, 2);
-  expect_fit(begin.size() <= map.axes.size() && end.size() == begin.size() &&
-                 integers(graph, node, 3) == Shape(begin.size(), 1) &&
-                 node.def->integer("ellipsis_mask") == 0 && node.def->integer("new_axis_mask") == 0,
+  expect_fit(end.size() == begin.size() && integers(graph, node, 3) == Shape(begin.size(), 1) &&
+                 node.def->integer("ellipsis_mask") == 0,
              node);
-  for (long axis = static_cast<long>(begin.size()) - 1; axis >= 0; --axis) {
-    const auto in = [&](const char* mask) { return (node.def->integer(mask) >> axis & 1) != 0; };
+  long axis = 0;
+  for (std::size_t entry = 0; entry < begin.size(); ++entry) {
+    const auto in = [&](const char* mask) { return (node.def->integer(mask) >> entry & 1) != 0; };
+    if (in("new_axis_mask")) {
+      map.axes.insert(map.axes.begin() + axis++, {1, 1, 0});
+      continue;
+    }
+    expect_fit(axis < static_cast<long>(map.axes.size()), node);
     const long extent = map.axes[axis].extent;
     const auto place = [&](long at) { return std::clamp(at < 0 ? at + extent : at, 0L, extent); };
     if (in("shrink_axis_mask")) {
-      cut(node, map, axis, place(begin[axis]), place(begin[axis]) + 1);
+      cut(node, map, axis, place(begin[entry]), place(begin[entry]) + 1);
       map.axes.erase(map.axes.begin() + axis);
     } else {
-      cut(node, map, axis, in("begin_mask") ? 0 : place(begin[axis]),
-          in("end_mask") ? extent : place(end[axis]));
+      cut(node, map, axis++, in("begin_mask") ? 0 : place(begin[entry]),
+          in("end_mask") ? extent : place(end[entry]));
     }
   }
   set_view(node, map);
@@ -106,13 +120,34 @@ void infer_concat(Graph& graph, Node& node) {
   }
 }
 
+void infer_pack(Node& node) {
+  node.shape = node.input(0).shape;
+  for (const Node* input : node.inputs) expect_fit(input->shape == node.shape, node);
+  expect_fit(node.def->integer("axis") == 0, node);
+  node.shape.insert(node.shape.begin(), static_cast<long>(node.inputs.size()));
+}
+
+void infer_squeeze(Node& node) {
+  const Shape axes = node.def->integers("squeeze_dims");
+  node.shape = node.input(0).shape;
+  expect_fit(axes.size() == 1, node);
+  const long axis = axis_among(rank(node), axes[0], node);
+  expect_fit(node.shape[axis] == 1, node);
+  node.shape.erase(node.shape.begin() + axis);
+}
+
+void infer_broadcast_to(Graph& graph, Node& node) {
+  node.shape = integers(graph, node, 1);
+  expect_fit(rank(node.input(0)) <= rank(node), node);
+  add_broadcast_map(node, node.input(0));
+}
+
 void infer_broadcast(Node& node) {
   for (const Node* input : node.inputs) {
     if (rank(*input) > rank(node))
       node.shape.insert(node.shape.begin(), rank(*input) - rank(node), 1);
     for (long axis = 0; axis < rank(*input); ++axis) {
       long& extent = node.shape[rank(node) - rank(*input) + axis];
-      expect_fit(extent == 1 || input->shape[axis] == 1 || input->shape[axis] == extent, node);
       if (extent == 1) extent = input->shape[axis];
     }
   }
@@ -121,10 +156,7 @@ void infer_broadcast(Node& node) {
     if (node.def->op == "Select" || node.inputs.size() > 3) {
       expect_fit(input->shape == node.shape, node);
     }
-    IndexMap& map = node.maps.emplace_back(whole(*input));
-    for (long axis = 0; axis < rank(*input); ++axis) {
-      map.axes[axis].extent = node.shape[rank(node) - rank(*input) + axis];
-    }
+    add_broadcast_map(node, *input);
   }
 }
 

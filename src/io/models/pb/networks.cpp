@@ -178,19 +178,32 @@ AppliedNetwork expect_embedding(Graph& graph, Run output, long channels) {
   return network;
 }
 
+LayerNodes expect_linear_layer(Graph& graph, const Node& node) {
+  const std::optional<LayerNodes> layer = match_dense(graph, node);
+  expect(layer && layer->activation == Activation::none && layer->timestep == nullptr &&
+             std::max(layer->inputs(), layer->outputs()) <= potential::max_embedding_width,
+         node, "a linear layer was expected here");
+  return *layer;
+}
+
+potential::Layer read_layer(Graph& graph, const LayerNodes& nodes) {
+  graph.spend_values(sizeof(potential::Layer) / sizeof(double));
+  potential::Layer layer;
+  layer.inputs = static_cast<int>(nodes.inputs());
+  layer.outputs = static_cast<int>(nodes.outputs());
+  layer.activation = nodes.activation;
+  layer.resnet = nodes.resnet;
+  layer.weights = graph.values(*nodes.weights);
+  if (nodes.bias != nullptr) layer.bias = graph.values(*nodes.bias);
+  if (nodes.timestep != nullptr) layer.timestep = graph.values(*nodes.timestep);
+  if (nodes.activation == Activation::silut) layer.threshold = nodes.threshold;
+  return layer;
+}
+
 potential::Network read_network(Graph& graph, const Node& output) {
   potential::Network network;
   for (const LayerNodes& nodes : match_layers(graph, output)) {
-    graph.spend_values(sizeof(potential::Layer) / sizeof(double));
-    potential::Layer& layer = network.layers.emplace_back();
-    layer.inputs = static_cast<int>(nodes.inputs());
-    layer.outputs = static_cast<int>(nodes.outputs());
-    layer.activation = nodes.activation;
-    layer.resnet = nodes.resnet;
-    layer.weights = graph.values(*nodes.weights);
-    if (nodes.bias != nullptr) layer.bias = graph.values(*nodes.bias);
-    if (nodes.timestep != nullptr) layer.timestep = graph.values(*nodes.timestep);
-    if (nodes.activation == Activation::silut) layer.threshold = nodes.threshold;
+    network.layers.push_back(read_layer(graph, nodes));
   }
   return network;
 }

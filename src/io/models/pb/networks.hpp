@@ -40,6 +40,10 @@ AppliedNetwork expect_network(Graph& graph, Run output);
 /// The same for a network from one number to `channels`.
 AppliedNetwork expect_embedding(Graph& graph, Run output, long channels);
 
+/// The one layer, without activation or skip, that computes `node`; refuses anything else.
+LayerNodes expect_linear_layer(Graph& graph, const Node& node);
+
+potential::Layer read_layer(Graph& graph, const LayerNodes& nodes);
 /// Copies the network that ends in `output` out of the graph.
 potential::Network read_network(Graph& graph, const Node& output);
 

@@ -2,6 +2,7 @@
 
 #include <dptab/potential/model.hpp>
 #include <string>
+#include <utility>
 
 namespace dptab::io::detail::pb {
 namespace {
@@ -87,14 +88,79 @@ void infer_table(Node& node) {
   }
 }
 
+void infer_reduction(Graph& graph, Node& node) {
+  node.shape = node.input(0).shape;
+  node.axis = axis_among(rank(node), scalar(graph, node, 1), node);
+  node.span = std::exchange(node.shape[node.axis], 1);
+  if (node.def->integer("keep_dims") == 0) node.shape.erase(node.shape.begin() + node.axis);
+}
+
+/// Keras normalises rows as the channels of a batch of one, with a scale of 1 and no shift.
+void infer_layer_norm(Graph& graph, Node& node) {
+  const auto is_filled_with = [&](const Node& vector, double number) {
+    return vector.op == Op::fill && graph.value({&vector, 0}) == number;
+  };
+  node.shape = node.input(0).shape;
+  expect(rank(node) == 4 && node.shape[0] == 1 && node.shape[3] == 1 &&
+             node.def->text("data_format") == "NCHW" && node.def->integer("is_training") != 0 &&
+             is_filled_with(node.input(1), 1) && is_filled_with(node.input(2), 0),
+         node, "it is not a layer normalization");
+  node.span = node.shape[2];
+  node.inputs.resize(1);
+}
+
+/// The places in a mask that are true. They pick the atoms of the types that have a tensor.
+void infer_where(Graph& graph, Node& node) {
+  expect_fit(rank(node.input(0)) == 1, node);
+  const std::vector<double> mask = graph.values(node.input(0));
+  for (std::size_t place = 0; place < mask.size(); ++place) {
+    if (mask[place] != 0) node.tensor.list.push_back(static_cast<double>(place));
+  }
+  node.shape = {static_cast<long>(node.tensor.list.size()), 1};
+}
+
+void infer_diagonal(Graph& graph, Node& node) {
+  // The later versions of the op can also fill other diagonals, of matrices that are not square.
+  constexpr long plain_options[] = {0, -1, -1, 0};
+  for (std::size_t i = 1; i < node.inputs.size(); ++i) {
+    expect_fit(scalar(graph, node, i) == plain_options[i - 1], node);
+  }
+  node.shape = node.input(0).shape;
+  expect_fit(rank(node) > 0, node);
+  node.shape.push_back(node.input(0).shape.back());
+}
+
 void infer_by_op(Graph& graph, Node& node) {
+  if (node.is_reduction()) return infer_reduction(graph, node);
   if (node.is_product()) return infer_product(node);
   if (node.is_environment()) return infer_environment(graph, node);
   if (node.is_table()) return infer_table(node);
   switch (node.op) {
     case Op::placeholder:
-    case Op::neighbor_types:
       break;
+    case Op::neighbor_offsets:
+    case Op::neighbor_list:
+    case Op::neighbor_types:
+    case Op::neighbor_mask:
+      node.shape = {1, graph.atoms() * node.input(0).slots()};
+      if (node.op == Op::neighbor_offsets) node.shape[1] *= 3;
+      break;
+    case Op::soft_minimum:
+    case Op::pair_table:
+      node.shape = {1, graph.atoms()};
+      break;
+    case Op::range:
+      expect_fit(scalar(graph, node, 0) == 0 && scalar(graph, node, 2) == 1, node);
+      node.shape = {scalar(graph, node, 1)};
+      break;
+    case Op::where:
+      return infer_where(graph, node);
+    case Op::diagonal:
+      return infer_diagonal(graph, node);
+    case Op::squeeze:
+      return infer_squeeze(node);
+    case Op::broadcast:
+      return infer_broadcast_to(graph, node);
     case Op::constant:
       return infer_constant(node);
     case Op::shape:
@@ -127,9 +193,7 @@ void infer_by_op(Graph& graph, Node& node) {
     case Op::concat:
       return infer_concat(graph, node);
     case Op::pack:
-      for (const Node* input : node.inputs) expect_fit(rank(*input) == 0, node);
-      node.shape = {static_cast<long>(node.inputs.size())};
-      break;
+      return infer_pack(node);
     case Op::gather:
       expect_fit(rank(node.input(0)) > 0 && scalar(graph, node, 2) == 0 && node.input(1).known &&
                      node.def->integer("batch_dims") == 0,
@@ -138,14 +202,13 @@ void infer_by_op(Graph& graph, Node& node) {
       node.shape.insert(node.shape.end(), node.input(0).shape.begin() + 1,
                         node.input(0).shape.end());
       break;
-    case Op::sum:
-    case Op::mean:
+    case Op::softmax:
       node.shape = node.input(0).shape;
-      node.axis = axis_among(rank(node), scalar(graph, node, 1), node);
-      expect_fit(node.def->integer("keep_dims") == 0 && (node.op == Op::mean || rank(node) == 1),
-                 node);
-      node.shape.erase(node.shape.begin() + node.axis);
+      expect_fit(rank(node) > 0, node);
+      node.span = node.shape.back();
       break;
+    case Op::layer_norm:
+      return infer_layer_norm(graph, node);
     default:
       infer_broadcast(node);
   }

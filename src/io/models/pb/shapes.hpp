@@ -11,6 +11,9 @@ namespace dptab::io::detail::pb {
 inline constexpr long max_rank = 8;
 inline constexpr long max_size = 1L << 40;
 
+/// Refuses an op that the reader does not know, or the wrong number of inputs.
+Op op_of(const Node& node);
+
 /// Sets `shape` and what else the op needs to find its operands, once its inputs have theirs.
 void infer_shape(Graph& graph, Node& node);
 
@@ -20,7 +23,10 @@ void infer_slice(Graph& graph, Node& node);
 void infer_strided_slice(Graph& graph, Node& node);
 void infer_tile_or_transpose(Graph& graph, Node& node);
 void infer_concat(Graph& graph, Node& node);
+void infer_pack(Node& node);
+void infer_squeeze(Node& node);
 void infer_broadcast(Node& node);
+void infer_broadcast_to(Graph& graph, Node& node);
 
 inline void expect_fit(bool holds, const Node& node) {
   expect(holds, node, "its operands do not fit it");

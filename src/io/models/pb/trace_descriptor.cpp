@@ -11,29 +11,6 @@ namespace {
 
 using potential::DescriptorKind;
 
-/// The operands of one product of a batch.
-struct Product : ProductShape {
-  Run left;
-  Run right;
-
-  explicit Product(Run result) : ProductShape(result.node->product) {
-    const Node& node = *result.node;
-    expect(node.is_product() && node.op != Op::matmul && result.count == rows * columns &&
-               result.first % result.count == 0,
-           node, "a product of one atom's matrices was expected here");
-    const long batch = result.first / result.count;
-    left = {node.inputs[0], batch * rows * inner, rows * inner};
-    right = {node.inputs[1], batch * inner * columns, inner * columns};
-  }
-
-  Element left_at(long row, long k) const {
-    return left[left_transposed ? k * rows + row : row * inner + k];
-  }
-  Element right_at(long k, long column) const {
-    return right[right_transposed ? column * inner + k : k * columns + column];
-  }
-};
-
 /// The values of operand `input` that belong to the same atom as `result`, all of one atom's.
 Run operand_of_atom(Run result, std::size_t input) {
   const Node& node = *result.node;
@@ -61,7 +38,8 @@ class Tracer {
                node, "its second operand is not the start of its first");
       }
     }
-    const Scaled mean = scaled(graph_, square.left);
+    traced_.moments = graph_.origin(square.left);
+    const Scaled mean = scaled(graph_, traced_.moments);
     traced_.divisor = 1 / mean.factor;
     for (const Run& term : terms_of(graph_, mean.run)) {
       if (!graph_.is_zero(term)) add_se_a_term(term);
@@ -144,12 +122,13 @@ class Tracer {
     }
     if (rows.count == 0) return;
     const Slots slots = trace_slots(graph_, type_, rows, all_four);
-    if (slots.environment->op == Op::environment_mixed) {
-      expect(traced_.environment == nullptr && block_of(slots), node,
+    if (slots.environment->op == Op::environment_mixed || takes_type_vectors(graph_, embeddings)) {
+      expect(traced_.environment == nullptr && slots.count() == slots.environment->slots(), node,
              "it does not sum over all slots once");
       traced_.environment = slots.environment;
-      return trace_gated_embedding(graph_, type_, rows, embeddings, traced_);
+      return trace_typed_embedding(graph_, type_, rows, embeddings, traced_);
     }
+    expect(!traced_.type_inputs, node, "it does not sum over all slots once");
     // Up to DeePMD-kit 1.2 one product takes the embeddings of all blocks.
     long next = slots.first;
     for (const Run& part : graph_.origins(embeddings)) {

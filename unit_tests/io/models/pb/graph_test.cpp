@@ -189,7 +189,6 @@ TEST(Graph, RefusesSlicesThatTakeOtherSlots) {
 TEST(Graph, RefusesOtherKindsByName) {
   const std::map<std::string, std::string> by_op{{"Descrpt", "loc_frame"},
                                                  {"DprcPairwiseIdx", "DPRc"},
-                                                 {"PairTab", "use_srtab"},
                                                  {"DescrptSeAMask", "se_a_mask"}};
   for (const auto& [op, kind] : by_op) {
     GraphEditor graph = load("tf_changed_sel");
@@ -198,7 +197,7 @@ TEST(Graph, RefusesOtherKindsByName) {
   }
   const std::map<std::string, std::string> by_node{{"modifier_attr/ewald_h", "DPLR"},
                                                    {"spin_attr/ntypes_spin", "spin"},
-                                                   {"o_atom_energy_model0", "linear"}};
+                                                   {"load_model0/spin_attr/ntypes_spin", "spin"}};
   for (const auto& [node, kind] : by_node) {
     GraphEditor graph = load("tf_changed_sel");
     graph.set_constant(node, {}, {1});

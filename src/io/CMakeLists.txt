@@ -50,6 +50,7 @@ add_library(dptab_io
   models/dp/networks.cpp
   models/dp/tensorflow.cpp
   models/pb/attention.cpp
+  models/dp/type_networks.cpp
   models/pb/descriptors.cpp
   models/pb/elements.cpp
   models/pb/energy.cpp

@@ -24,7 +24,6 @@ REFUSED = {
     "polar": ["pt_polar", "tf_polar"],
     "se_a_ebd_v2": ["tf_se_a_ebd_v2"],
     "se_atten": [
-        "pt_se_atten_0",
         "pt_se_atten_2",
         "tf_se_atten_0",
         "tf_se_atten_2",

@@ -15,9 +15,15 @@ Statistics::Statistics(const Descriptor& d) {
   }
 }
 
-Environment upload_environment(const Descriptor& d, int types, int first_column,
+Environment upload_environment(const Model& model, const Descriptor& d, int first_column,
                                Uploader& uploader) {
+  const int types = model.types();
+  const KindTraits traits = traits_of(d);
   const Statistics statistics(d);
+  TypeVectors vectors{nullptr, output_width(d.type_embedding),
+                      traits.embeds_types ? type_inputs(d) : 0, inner_type_columns(model, d)};
+  if (vectors.inputs + vectors.columns > 0)
+    vectors.values = uploader.put("dptab::environment::type_vectors", type_vectors(d, types));
   const auto is_excluded = [&](int t, int u) -> std::uint8_t {
     return contains(d.exclude_types, t, u);
   };
@@ -26,7 +32,7 @@ Environment upload_environment(const Descriptor& d, int types, int first_column,
           static_cast<int>(d.sel.size()),
           slots(d),
           channels(d),
-          d.axis_neuron,
+          traits.has_axis ? d.axis_neuron : 0,
           first_column,
           divisor(d),
           uploader.put("dptab::environment::first_slot", first_slots(d)),
@@ -34,9 +40,13 @@ Environment upload_environment(const Descriptor& d, int types, int first_column,
           uploader.put("dptab::environment::inv_std", statistics.inv_std),
           uploader.put_pairs("dptab::environment::excluded", types, is_excluded),
           uploader.put("dptab::environment::excluded_row", d.excluded_row),
-          traits_of(d).gated
-              ? uploader.put("dptab::environment::strips", strip_values(d, types, channels(d)))
-              : nullptr};
+          traits.gated ? uploader.put("dptab::environment::strips",
+                                      strip_values(d, types, types + 1, channels(d)))
+                       : nullptr,
+          vectors,
+          d.padding_type,
+          d.smooth,
+          shares_one_list(model) ? INFINITY : d.rcut * d.rcut};
 }
 
 }  // namespace dptab::potential::detail

@@ -16,7 +16,7 @@ struct KindList {
     StagePointer<Space, Real> stage;
     const auto offer = [&](auto kind) {
       using Offered = decltype(kind);
-      if (!Offered::serves(source.descriptor.kind)) return;
+      if (Offered::family != traits_of(source.descriptor).family) return;
       if (source.tables != nullptr) {
         stage = Offered::template tabulated<Space, Real>(source);
       } else if constexpr (std::is_same_v<Real, double>) {
@@ -24,16 +24,20 @@ struct KindList {
       }
     };
     (offer(Kind()), ...);
-    if (!stage) fail("descriptor", "nothing evaluates ", name_of(source.descriptor.kind));
+    require(source.descriptor);
     return stage;
   }
 
-  static bool knows(DescriptorKind kind) { return (Kind::serves(kind) || ...); }
+  /// Throws `Error` unless one of the classes evaluates `d`.
+  static void require(const Descriptor& d) {
+    if (((Kind::family != traits_of(d).family) && ...))
+      fail("descriptor", "nothing evaluates this form of ", name_of(d.kind));
+  }
 
   /// Calls `body(the kind's class)` within a kernel, where no virtual call can.
   template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION static void visit(DescriptorKind kind, const Body& body) {
-    ((Kind::serves(kind) ? body(Kind()) : void()), ...);
+  KOKKOS_FORCEINLINE_FUNCTION static void visit(Family family, const Body& body) {
+    ((Kind::family == family ? body(Kind()) : void()), ...);
   }
 };
 

@@ -7,43 +7,51 @@
 
 namespace dptab::potential::detail {
 
-/// A block's neighbours are sorted by distance, so a member's own are the first of each block.
+/// Keeps the order. A copy's `target` is the number of its original.
 struct CopyOwnNeighbours {
   Chunk all;
   Chunk own;
+  int types;
   double cutoff_squared;
-  const int* sel;  ///< (blocks)
-  /// (blocks, blocks). An excluded neighbour is not padding, however far it is, and so it stays.
-  const std::uint8_t* excluded;
+  const int* sel;                     ///< (own.blocks)
+  const std::uint8_t* never_padding;  ///< (types, types): pairs that stay, however far apart
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index centre = item_of_wave(team);
     if (centre >= all.centres) return;
-    const std::int32_t* starts = all.starts_of(centre);
     const int type = all.type(centre);
+    // A shared list of one block is sorted into those of a member that has one for each type.
+    const bool sorts = all.blocks != own.blocks;
     int count = 0;
-    for (int u = 0; u < all.blocks; ++u) {
+    for (int u = 0; u < own.blocks; ++u) {
       if (team.lane() == 0) own.starts_of(centre)[u] = count;
-      const int end = smaller(starts[u + 1], starts[u] + sel[u]);
-      const bool at_any_distance = excluded[type * all.blocks + u] != 0;
-      for (int begin = starts[u]; begin < end; begin += Team::wave_size) {
-        const Neighbour other = all.neighbours_of(centre)[smaller(begin + team.lane(), end - 1)];
+      const std::int32_t* starts = all.starts_of(centre) + (sorts ? 0 : u);
+      const int end = sorts ? starts[1] : smaller(starts[1], starts[0] + sel[u]);
+      int seen = 0;
+      for (int begin = starts[0]; begin < end; begin += Team::wave_size) {
+        const int j = begin + team.lane();
+        Neighbour other = all.neighbours_of(centre)[smaller(j, end - 1)];
+        const bool in_block = j < end && (!sorts || other.type == u);
+        const LaneMask of_block = team.ballot(in_block);
+        if (sorts)
+          other.position =
+              static_cast<std::uint16_t>(seen + count_lanes(lanes_below(of_block, team.lane())));
+        other.target = j;
         const double* d = other.d;
-        const bool kept =
-            begin + team.lane() < end &&
-            (at_any_distance || d[0] * d[0] + d[1] * d[1] + d[2] * d[2] <= cutoff_squared);
+        const bool kept = in_block && other.position < sel[u] &&
+                          (never_padding[type * types + other.type] != 0 ||
+                           d[0] * d[0] + d[1] * d[1] + d[2] * d[2] <= cutoff_squared);
         const LaneMask lanes = team.ballot(kept);
-        // Rounding may swap two at the very cutoff, so the first that is out ends the block.
-        const int taken = lanes == ~LaneMask{0} ? Team::wave_size : first_lane(~lanes);
-        if (team.lane() < taken) own.neighbours_of(centre)[count + team.lane()] = other;
-        count += taken;
-        if (taken < Team::wave_size) break;
+        if (kept)
+          own.neighbours_of(centre)[count + count_lanes(lanes_below(lanes, team.lane()))] = other;
+        count += count_lanes(lanes);
+        seen += count_lanes(of_block);
       }
     }
     if (team.lane() != 0) return;
-    own.starts_of(centre)[all.blocks] = count;
-    own.starts_of(centre)[all.blocks + 1] = type;
+    own.starts_of(centre)[own.blocks] = count;
+    own.starts_of(centre)[own.blocks + 1] = type;
   }
 };
 
@@ -56,19 +64,21 @@ struct ReturnOwnGradients {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index centre = item_of_wave(team);
     if (centre >= all.centres) return;
-    for (int u = 0; u < all.blocks; ++u) {
-      const std::int32_t* starts = all.starts_of(centre) + u;
-      const std::int32_t* own_starts = own.starts_of(centre) + u;
-      const int own_values = 3 * (own_starts[1] - own_starts[0]);
-      const double* from = own.gradient(centre, own_starts[0]);
-      double* to = all.gradient(centre, starts[0]);
-      for (int i = team.lane(); i < (add ? own_values : 3 * (starts[1] - starts[0]));
-           i += Team::wave_size) {
-        to[i] = (add ? to[i] : 0) + (i < own_values ? from[i] : 0);
-      }
+    for (int i = team.lane(); !add && i < 3 * all.count(centre); i += Team::wave_size)
+      all.gradient(centre, 0)[i] = 0;
+    team.wave_sync();
+    for (int i = team.lane(); i < 3 * own.count(centre); i += Team::wave_size) {
+      const int original = own.neighbours_of(centre)[i / 3].target;
+      all.gradient(centre, original)[i % 3] += own.gradient(centre, 0)[i];
     }
   }
 };
+
+/// Whether a neighbour beyond the cutoff of `d` differs from padding: by its type, or by exclusion.
+inline bool is_never_padding(const Model& model, const Descriptor& d, int centre, int neighbour) {
+  const bool by_type = traits_of(d).has_type_vector && !(traits_of(d).gated && d.smooth);
+  return shares_one_list(model) && (by_type || contains(d.exclude_types, centre, neighbour));
+}
 
 template <class Space, class Real>
 class OwnNeighbours final : public DescriptorStage<Space, Real> {
@@ -76,12 +86,13 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
   OwnNeighbours(StagePointer<Space, Real> stage, const StageSource& source)
       : stage_(std::move(stage)),
         slots_(slots(source.descriptor)),
-        blocks_(source.model.types()),
+        types_(source.model.types()),
+        blocks_(static_cast<int>(source.descriptor.sel.size())),
         cutoff_(source.descriptor.rcut),
         sel_(source.uploader.put("dptab::hybrid::sel", source.descriptor.sel)),
-        excluded_(source.uploader.put_pairs(
-            "dptab::hybrid::excluded", blocks_, [&](int t, int u) -> std::uint8_t {
-              return contains(source.descriptor.exclude_types, t, u);
+        never_padding_(source.uploader.put_pairs(
+            "dptab::hybrid::never_padding", types_, [&](int t, int u) -> std::uint8_t {
+              return is_never_padding(source.model, source.descriptor, t, u);
             })) {}
 
   int columns() const override { return stage_->columns(); }
@@ -97,7 +108,7 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     const Chunk own = own_part_of(work.chunk);
     run_waves(work.space, "dptab::potential::own_neighbours", own.centres, waves_of<Space>(4), 0,
-              CopyOwnNeighbours{work.chunk, own, cutoff_ * cutoff_, sel_, excluded_});
+              CopyOwnNeighbours{work.chunk, own, types_, cutoff_ * cutoff_, sel_, never_padding_});
     stage_->forward({work.space, work.multiply, own, work.groups}, features);
   }
 
@@ -123,10 +134,11 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
 
   StagePointer<Space, Real> stage_;
   int slots_;
+  int types_;
   int blocks_;
   double cutoff_;
   const int* sel_;
-  const std::uint8_t* excluded_;
+  const std::uint8_t* never_padding_;
   ChunkBuffers<Space> buffers_;
   Chunk own_{};
 };

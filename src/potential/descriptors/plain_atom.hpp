@@ -9,7 +9,7 @@
 namespace dptab::potential::detail {
 
 struct PlainDescriptor {
-  DescriptorKind kind;
+  Family family;
   Environment environment;
   const PlainNetwork* networks;  ///< (types, types): by centre and block, or by two blocks
 };
@@ -84,6 +84,19 @@ struct PlainAtom {
     team.barrier();
   }
 
+  /// Neighbour j's slot, or -1. The list that a hybrid shares may be one block for all types.
+  KOKKOS_FORCEINLINE_FUNCTION int slot_of(int j) const {
+    const Neighbour* all = chunk.neighbours_of(centre);
+    if (chunk.blocks == d.blocks) return d.slot_of(all[j]);
+    int position = 0;
+    for (int k = 0; k < j; ++k) position += all[k].type == all[j].type ? 1 : 0;
+    return d.slot_of(all[j], position);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int type_of(int slot) const {
+    return static_cast<int>(types[slot].value);
+  }
+
   /// Fills in R, the gates and the types, makes R[0] the inputs, and clears the derivatives.
   KOKKOS_FORCEINLINE_FUNCTION void fill_slots() const {
     const auto set = [&](int slot, const Neighbour* other) {
@@ -94,18 +107,40 @@ struct PlainAtom {
       }
       inputs.set(slot, values.r[0], 1);
       gates.set(slot, values.gate, 0);
-      types.set(slot, other != nullptr ? other->type : 0, 0);
+      types.set(slot, other != nullptr ? other->type : d.padding_type(chunk, centre, slot), 0);
     };
     each(d.slots, [&](int slot) { set(slot, nullptr); });
     each(chunk.count(centre), [&](int j) {
       const Neighbour other = chunk.neighbours_of(centre)[j];
-      if (d.slot_of(other) >= 0) set(d.slot_of(other), &other);
+      if (const int slot = slot_of(j); slot >= 0) set(slot, &other);
     });
+    const int own_columns = d.channels * (d.axis > 0 ? d.axis : 1);
+    for (int i = team.rank(); i < d.vectors.columns; i += team.size())
+      features.set(own_columns + i, d.vectors.input(type, type, i), 1);
+    if (d.vectors.columns > 0) team.barrier();
+  }
+
+  /// In concat mode: embeds each slot's input into `g`, followed by the vectors of the two types in
+  /// `pair(slot)`.
+  template <class Pair>
+  KOKKOS_FORCEINLINE_FUNCTION void embed_with_types(const Pair& pair) const {
+    // The first layer writes the first spare buffer, so the second is free until then.
+    const Duals<Team> rows = g + 2 * per_buffer;
+    const int width = 1 + d.vectors.inputs;
+    each(d.slots, [&](int slot) {
+      const Pack<int, 2> both = pair(slot);
+      rows.set(slot * width, inputs[slot].value, 1);
+      for (int i = 1; i < width; ++i)
+        rows.set(slot * width + i, d.vectors.input(both[0], both[1], i - 1), 0);
+    });
+    embed(team, networks[0], rows, d.slots, d.channels, g, g + per_buffer, per_buffer);
   }
 
   /// Embeds the inputs of the slots from `begin` on into `g`, with the networks for `first`, a
   /// centre's type or a block, and each slot's block.
   KOKKOS_FORCEINLINE_FUNCTION void embed_blocks(int first, int begin) const {
+    if (d.vectors.inputs > 0)
+      return embed_with_types([&](int slot) { return Pack<int, 2>{{type_of(slot), first}}; });
     for (int block = 0; block < d.blocks; ++block) {
       const int slot = d.first_slot[block] > begin ? d.first_slot[block] : begin;
       const int count = d.first_slot[block + 1] - slot;
@@ -122,13 +157,12 @@ struct PlainAtom {
 
   /// The strip network's result for a slot and a channel; 0 without a gate.
   KOKKOS_FORCEINLINE_FUNCTION double strip(int slot, int m) const {
-    if (d.strips == nullptr) return 0;
-    return d.strips[(type * d.types + static_cast<Index>(types[slot].value)) * d.channels + m];
+    return d.strips == nullptr ? 0 : d.strip_of(type, type_of(slot))[m];
   }
 
   /// What a slot's embedding is multiplied by; 1 without a gate.
   KOKKOS_FORCEINLINE_FUNCTION double scale(int slot, int m) const {
-    return 1 + gates[slot].value * strip(slot, m);
+    return 1 + d.strip_factor(gates[slot].value) * strip(slot, m);
   }
 
   /// Turns dE/dR and dE/dgate into the chunk's dE/dd.
@@ -136,11 +170,11 @@ struct PlainAtom {
     if (d.cutoff.has_gate_radius()) {
       each(chunk.count(centre), [&](int j) {
         const Neighbour other = chunk.neighbours_of(centre)[j];
-        const int slot = d.slot_of(other);
+        const int slot = slot_of(j);
         if (slot < 0) return;
         double dE_dR0 = dE_dR[4 * slot].value;
         Dual gate = gates[slot];
-        d.move_gate(type, other, dE_dR0, gate.slope);
+        d.move_gate(type, slot, other, dE_dR0, gate.slope);
         dE_dR.set(4 * slot, dE_dR0, 0);
         gates.set(slot, gate.value, gate.slope);
       });
@@ -148,7 +182,7 @@ struct PlainAtom {
     each(chunk.count(centre), [&](int j) {
       const Neighbour other = chunk.neighbours_of(centre)[j];
       d.write_gradient(
-          type, other, [&](int slot, int c) { return dE_dR[4 * slot + c].value; },
+          type, slot_of(j), other, [&](int slot, int c) { return dE_dR[4 * slot + c].value; },
           [&](int slot) { return gates[slot].slope; }, add, chunk.gradient(centre, j));
     });
   }

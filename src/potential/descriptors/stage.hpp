@@ -7,6 +7,7 @@
 
 #include "core/uploader.hpp"
 #include "potential/dense/multiply.hpp"
+#include "potential/model/traits.hpp"
 #include "potential/neighbours/chunk.hpp"
 #include "potential/tables/plan.hpp"
 

@@ -60,7 +60,7 @@ TabulatedDescriptor<Real> upload_tabulated(const StageSource& source) {
           upload_pairs(source),
           sliced,
           traits.gated ? put_as<Real>(uploader, "dptab::tables::strips",
-                                      strip_values(d, types, sliced.width))
+                                      strip_values(d, types, types, sliced.width))
                        : nullptr};
 }
 

@@ -1,5 +1,7 @@
 #include "potential/descriptors/type_vectors.hpp"
 
+#include <algorithm>
+
 #include "potential/dense/jet.hpp"
 #include "potential/model/shapes.hpp"
 
@@ -13,26 +15,38 @@ std::vector<double> type_vectors(const Descriptor& d, int types) {
     const std::vector<double> vector = values_at(d.type_embedding, one_hot);
     vectors.insert(vectors.end(), vector.begin(), vector.end());
   }
+  vectors.resize(vectors.size() + output_width(d.type_embedding));
   return vectors;
 }
 
-std::vector<double> strip_values(const Descriptor& d, int types, int stride) {
-  const std::vector<double> vectors = type_vectors(d, types);
-  const auto append = [](std::vector<double>& to, const std::vector<double>& rows, long row,
-                         long width) {
-    to.insert(to.end(), rows.begin() + row * width, rows.begin() + (row + 1) * width);
-  };
-  std::vector<double> all;
-  for (int pair = 0; pair < types * types; ++pair) {
-    if (d.strip_values.empty()) {
-      std::vector<double> input;
-      append(input, vectors, pair % types, output_width(d.type_embedding));
-      if (!d.type_one_side) append(input, vectors, pair / types, output_width(d.type_embedding));
-      append(all, values_at(d.strip, input), 0, channels(d));
-    } else {
-      append(all, d.strip_values, pair, channels(d));
-    }
-    all.resize(static_cast<std::size_t>(pair + 1) * stride);
+TypePairs::TypePairs(const Descriptor& d, int types)
+    : d_(d), types_(types), vectors_(type_vectors(d, types)) {}
+
+std::vector<double> TypePairs::inputs(int first, int second) const {
+  const long width = output_width(d_.type_embedding);
+  if (!traits_of(d_).embeds_pairs) std::swap(first, second);
+  std::vector<double> both;
+  for (const long type : {first, second})
+    both.insert(both.end(), vectors_.begin() + type * width, vectors_.begin() + (type + 1) * width);
+  both.resize(type_inputs(d_));
+  return both;
+}
+
+std::vector<double> TypePairs::strip(int first, int second) const {
+  if (d_.strip_values.empty()) return values_at(d_.strip, inputs(first, second));
+  const long width = channels(d_);
+  const long columns = static_cast<long>(d_.strip_values.size()) / (types_ * width);
+  if (first == types_ || second == columns) return std::vector<double>(width);
+  const auto row = d_.strip_values.begin() + (first * columns + second) * width;
+  return {row, row + width};
+}
+
+std::vector<double> strip_values(const Descriptor& d, int types, int count, int stride) {
+  const TypePairs pairs(d, types);
+  std::vector<double> all(static_cast<std::size_t>(count) * count * stride);
+  for (int pair = 0; pair < count * count; ++pair) {
+    const std::vector<double> values = pairs.strip(pair / count, pair % count);
+    std::copy(values.begin(), values.end(), all.begin() + long{pair} * stride);
   }
   return all;
 }

@@ -14,8 +14,7 @@ struct FillSlot {
     const Chunk& chunk = arrays.chunk;
     const Index centre = item / d.slots;
     const auto slot = static_cast<int>(item - centre * d.slots);
-    int block = 0;
-    while (slot >= d.first_slot[block + 1]) ++block;
+    const int block = d.block_of(slot);
     const int position = slot - d.first_slot[block];
 
     // Excluded pairs leave holes, so the neighbour in a slot may stand earlier in its block.
@@ -28,8 +27,14 @@ struct FillSlot {
     const auto row = static_cast<std::int32_t>(Index{chunk.centres} * d.first_slot[block] +
                                                centre * d.sel(block) + position);
     const SlotValues values = d.values(chunk.type(centre), slot, other);
-    arrays.slots[item] = {values, {}, other != nullptr ? other->type : 0, row};
-    if (arrays.inputs != nullptr) arrays.inputs[row] = values.r[0];
+    const int type = other != nullptr ? other->type : d.padding_type(chunk, centre, slot);
+    const ChunkSlot filled{values, {}, type, row};
+    arrays.slots[item] = filled;
+    if (arrays.inputs == nullptr) return;
+    double* inputs = arrays.inputs_of(filled);
+    inputs[0] = values.r[0];
+    for (int i = 0; i < d.vectors.inputs; ++i)
+      inputs[1 + i] = d.vectors.input(type, chunk.type(centre), i);
   }
 };
 
@@ -46,28 +51,29 @@ struct WriteSlotGradient {
     const Environment& d = arrays.d;
     const Neighbour other = chunk.neighbours_of(centre)[j];
     SlotValues found{};
-    if (const int slot = d.slot_of(other); slot >= 0) {
+    const int slot = d.slot_of(other);
+    if (slot >= 0) {
       const ChunkSlot& held = arrays.slots_of(centre)[slot];
       found = held.derivatives;
-      if (arrays.inputs != nullptr) found.r[0] += arrays.inputs[held.embedded_at];
+      if (arrays.inputs != nullptr) found.r[0] += arrays.inputs_of(held)[0];
       if (d.cutoff.has_gate_radius())
-        d.move_gate(chunk.type(centre), other, found.r[0], found.gate);
+        d.move_gate(chunk.type(centre), slot, other, found.r[0], found.gate);
     }
     d.write_gradient(
-        chunk.type(centre), other, [&](int, int c) { return found.r[c]; },
+        chunk.type(centre), slot, other, [&](int, int c) { return found.r[c]; },
         [&](int) { return found.gate; }, add, chunk.gradient(centre, j));
   }
 };
 
 template <class Space>
 ChunkSlots<Space>::ChunkSlots(const StageSource& source)
-    : d_(upload_environment(source.descriptor, source.model.types(), source.first_column,
-                            source.uploader)),
+    : d_(upload_environment(source.model, source.descriptor, source.first_column, source.uploader)),
       first_slot_(first_slots(source.descriptor)),
       embeds_slots_(!traits_of(source.descriptor).embeds_pairs),
       by_centre_(embeds_by_centre(source.descriptor)) {
   for (const Network& network : source.descriptor.embeddings) {
-    networks_.push_back({upload_layers<double>(network.layers, source.uploader), 1, d_.channels});
+    networks_.push_back(
+        {upload_layers<double>(network.layers, source.uploader), input_width(), d_.channels});
     workspace_per_row_ =
         std::max(workspace_per_row_, detail::workspace_per_row(networks_.back().layers));
   }
@@ -78,7 +84,7 @@ ChunkSlots<Space>::ChunkSlots(const StageSource& source)
 
 template <class Space>
 Index ChunkSlots<Space>::bytes_per_centre() const {
-  const Index doubles = embeds_slots_ ? 1 + d_.channels + workspace_per_row_ : 0;
+  const Index doubles = embeds_slots_ ? input_width() + d_.channels + workspace_per_row_ : 0;
   return d_.slots * (Index{sizeof(ChunkSlot)} + doubles * Index{sizeof(double)});
 }
 
@@ -87,7 +93,7 @@ void ChunkSlots<Space>::reserve(int centres) {
   const Index rows = Index{centres} * d_.slots;
   slots_.reserve(rows);
   if (!embeds_slots_) return;
-  inputs_.reserve(rows);
+  inputs_.reserve(rows * input_width());
   embedded_.reserve(rows * d_.channels);
   workspace_.reserve(rows * workspace_per_row_);
 }
@@ -101,9 +107,10 @@ void ChunkSlots<Space>::each_network(const ChunkWork<Space>& work, const Body& b
       const CentreGroups::Range centres =
           by_centre_ ? work.groups[type] : CentreGroups::Range{0, work.chunk.centres};
       const Index row = Index{work.chunk.centres} * first_slot_[block] + Index{centres.begin} * sel;
-      body(network(type, block), NetworkRows{centres.count * sel, inputs_.data() + row,
-                                             embedded_.data() + row * d_.channels,
-                                             workspace_.data() + row * workspace_per_row_});
+      body(network(type, block),
+           NetworkRows{centres.count * sel, inputs_.data() + row * input_width(),
+                       embedded_.data() + row * d_.channels,
+                       workspace_.data() + row * workspace_per_row_});
     }
   }
 }

@@ -22,13 +22,17 @@ struct SlotArrays {
   Environment d;
   Chunk chunk;
   ChunkSlot* slots;  ///< (centres, d.slots)
-  /// R[0], block by block and then centre by centre, so that each network's rows are together. On
-  /// the way back, the derivatives by it. Null if the descriptor embeds pairs.
+  /// Rows of R[0] and, in concat mode, the type vectors. They lie block by block and then centre by
+  /// centre, so that each network's are together. On the way back, the derivatives by them. Null if
+  /// the descriptor embeds pairs.
   double* inputs;
   double* embedded;  ///< (rows of inputs, channels); on the way back, the derivatives by those
 
   KOKKOS_FORCEINLINE_FUNCTION ChunkSlot* slots_of(Index centre) const {
     return slots + centre * d.slots;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION double* inputs_of(const ChunkSlot& slot) const {
+    return inputs + Index{slot.embedded_at} * (1 + d.vectors.inputs);
   }
   KOKKOS_FORCEINLINE_FUNCTION double* channels_of(const ChunkSlot& slot) const {
     return embedded + Index{slot.embedded_at} * d.channels;
@@ -67,6 +71,8 @@ class ChunkSlots {
   void backward(const ChunkWork<Space>& work, bool add) const;
 
  private:
+  int input_width() const { return 1 + d_.vectors.inputs; }
+
   /// Calls `body(network, its rows)`.
   template <class Body>
   void each_network(const ChunkWork<Space>& work, const Body& body) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <dptab/core/error.hpp>
+#include <dptab/potential/types.hpp>
 #include <numeric>
 
 #include "potential/model/shapes.hpp"
@@ -56,6 +57,11 @@ std::vector<int> Model::sel() const {
     largest.resize(std::max(largest.size(), sel.size()));
     for (std::size_t u = 0; u < sel.size(); ++u) largest[u] = std::max(largest[u], sel[u]);
   }
+  // With a list for each member, a rare type's nearest may come after many that overflow.
+  const auto has_blocks = [](const Descriptor& d) { return d.sel.size() > 1; };
+  if (one_block && !detail::shares_one_list(*this) &&
+      std::any_of(descriptors.begin(), descriptors.end(), has_blocks))
+    largest[0] = std::max(largest[0], std::min(4 * largest[0], max_neighbours));
   return largest;
 }
 

@@ -23,7 +23,7 @@ std::vector<int> first_slots(const Descriptor& d) {
 double divisor(const Descriptor& d) { return d.divisor.value_or(slots(d)); }
 
 bool embeds_by_centre(const Descriptor& d) {
-  return traits_of(d).slots_by_type && !traits_of(d).embeds_pairs && !d.type_one_side;
+  return !traits_of(d).has_type_vector && !traits_of(d).embeds_pairs && !d.type_one_side;
 }
 
 bool has_stored_tables(const Descriptor& d) {
@@ -38,7 +38,17 @@ int channels(const Descriptor& d) {
 }
 
 int type_columns(const Descriptor& d) {
-  return traits_of(d).has_type_vector && d.concat_output_tebd ? output_width(d.type_embedding) : 0;
+  return d.concat_output_tebd ? output_width(d.type_embedding) : 0;
+}
+
+int inner_type_columns(const Model& model, const Descriptor& d) {
+  return &d == &model.descriptors.back() ? 0 : type_columns(d);
+}
+
+int type_inputs(const Descriptor& d) {
+  const KindTraits traits = traits_of(d);
+  if (!traits.has_type_vector) return 0;
+  return (d.type_one_side && !traits.embeds_pairs ? 1 : 2) * output_width(d.type_embedding);
 }
 
 long feature_columns(const Descriptor& d, int functions) {
@@ -46,7 +56,7 @@ long feature_columns(const Descriptor& d, int functions) {
 }
 
 int network_index(const Descriptor& d, int types, int first, int second) {
-  if (!traits_of(d).slots_by_type) return 0;
+  if (traits_of(d).has_type_vector) return 0;
   if (traits_of(d).embeds_pairs) {
     return std::min(first, second) + types * std::max(first, second);
   }

@@ -32,6 +32,15 @@ bool has_stored_tables(const Descriptor& d);
 int channels(const Descriptor& d);
 /// The width of the type vector that follows the descriptor's own values.
 int type_columns(const Descriptor& d);
+/// As `type_columns`, but 0 for a model's last descriptor, whose type vector is among the `Extras`.
+int inner_type_columns(const Model& model, const Descriptor& d);
+/// How many values of type vectors the strip network takes, or the embedding after its first input.
+int type_inputs(const Descriptor& d);
+/// Whether a member of a hybrid takes the neighbours beyond its own cutoff for neighbours of no
+/// weight, as in PyTorch, and not for padding.
+inline bool shares_one_list(const Model& model) {
+  return model.truncation == Truncation::nearest_overall || model.descriptors.size() == 1;
+}
 /// The columns of the fitting input that come from `functions` channels, without the type vector.
 long feature_columns(const Descriptor& d, int functions);
 

@@ -15,27 +15,52 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
       return traits;
     case DescriptorKind::se_r:
       traits.name = "se_r";
+      traits.family = Family::se_r;
       traits.components = 1;
       traits.sum_divisor = 5;
       return traits;
     case DescriptorKind::se_e3:
       traits.name = "se_e3";
+      traits.family = Family::se_e3;
       traits.embeds_pairs = true;
       return traits;
+    case DescriptorKind::se_a_ebd:
+      traits.name = "se_a_ebd";
+      traits.has_axis = true;
+      traits.has_type_vector = true;
+      traits.can_tabulate = false;
+      return traits;
+    case DescriptorKind::se_atten:
     case DescriptorKind::se_atten_v2:
-      traits.name = "se_atten_v2";
+      traits.name = kind == DescriptorKind::se_atten ? "se_atten" : "se_atten_v2";
       traits.slots_by_type = false;
       traits.has_axis = true;
-      traits.gated = true;
       traits.has_type_vector = true;
+      traits.can_tabulate = kind == DescriptorKind::se_atten_v2;
       traits.can_reduce = false;
       return traits;
-    case DescriptorKind::se_a_ebd:
-    case DescriptorKind::se_atten:
     case DescriptorKind::se_e3_tebd:
-      break;
+      traits.name = "se_e3_tebd";
+      traits.family = Family::se_e3_tebd;
+      traits.slots_by_type = false;
+      traits.embeds_pairs = true;
+      traits.has_type_vector = true;
+      traits.can_tabulate = false;
+      return traits;
   }
   fail("descriptor", "there is no kind ", static_cast<int>(kind));
+}
+
+detail::KindTraits detail::traits_of(const Descriptor& d) {
+  KindTraits traits = traits_of(d.kind);
+  traits.gated = traits.has_type_vector && !(d.strip.layers.empty() && d.strip_values.empty());
+  traits.embeds_types = traits.has_type_vector && !traits.gated;
+  if (!d.attention.layers.empty()) {
+    traits.family = Family::attention;
+    traits.can_reduce = false;
+    traits.can_tabulate = false;
+  }
+  return traits;
 }
 
 const char* name_of(DescriptorKind kind) { return detail::traits_of(kind).name; }

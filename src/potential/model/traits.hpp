@@ -6,22 +6,28 @@
 
 namespace dptab::potential::detail {
 
-/// What the rest of the evaluator knows of a kind of descriptor.
+/// The descriptors that one folder in descriptors/ evaluates.
+enum class Family { se_a, se_r, se_e3, se_e3_tebd, attention };
+
+/// What the rest of the evaluator knows of a descriptor.
 struct KindTraits {
   const char* name = nullptr;
+  Family family = Family::se_a;
   int components = 4;            ///< of a slot in the environment matrix
   bool slots_by_type = true;     ///< each type of neighbour has a block; otherwise all share one
   bool embeds_pairs = false;     ///< the networks take a product of two slots, not one slot's 1/r
   bool has_axis = false;         ///< each channel gives `axis_neuron` columns, not one
-  bool gated = false;            ///< a strip network scales each channel, by the pair of types
-  bool has_type_vector = false;  ///< which may follow the descriptor's own columns
+  bool has_type_vector = false;  ///< one embedding serves all types, in one of the next two ways
+  bool gated = false;            ///< strip mode: a network of the type vectors scales each channel
+  bool embeds_types = false;     ///< concat mode: the type vectors are inputs of the embedding
   bool can_tabulate = true;
   bool can_reduce = true;  ///< a few basis functions may stand for the channels
   int sum_divisor = 1;     ///< divides the mean over the slots once more
 };
 
-/// Throws `Error` for a value that is no kind.
+/// What holds for all descriptors of a kind, whatever their mode and their attention layers. Throws
+/// `Error` for a value that is no kind.
 KindTraits traits_of(DescriptorKind kind);
-inline KindTraits traits_of(const Descriptor& d) { return traits_of(d.kind); }
+KindTraits traits_of(const Descriptor& d);
 
 }  // namespace dptab::potential::detail

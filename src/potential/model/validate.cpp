@@ -74,7 +74,7 @@ bool is_needed(const Descriptor& d, int types, int index) {
   for (const int first : {index % types, index / types}) {
     for (int other = 0; other < types; ++other) {
       for (const auto& [t, u] : {TypePair{first, other}, TypePair{other, first}}) {
-        const bool excluded = traits_of(d).slots_by_type && !traits_of(d).embeds_pairs &&
+        const bool excluded = !traits_of(d).has_type_vector && !traits_of(d).embeds_pairs &&
                               detail::contains(d.exclude_types, t, u);
         if (!excluded && detail::network_index(d, types, t, u) == index) return true;
       }
@@ -89,14 +89,16 @@ void check_embeddings(const std::string& where, const Descriptor& d, int types) 
     refuse(where, "must have ", count, " embedding networks, got ", d.embeddings.size());
   }
   const int width = detail::channels(d);
+  const bool embeds_types = traits_of(d).embeds_types;
   for (int i = 0; i < count; ++i) {
     const Network& network = d.embeddings[i];
     if (network.layers.empty() && !network.table && !is_needed(d, types, i)) continue;
     const std::string name = concat(where, " embedding ", i);
-    if (network.table) {
+    if (network.table && !embeds_types) {
       check_stored_table(name, d, network);
     } else {
-      check_network(name, network, 1, max_embedding_width);
+      check_network(name, network, 1 + (embeds_types ? detail::type_inputs(d) : 0),
+                    max_embedding_width);
     }
     if (detail::output_width(network) != width) {
       refuse(name, "must have ", width, " outputs like the others, got ",
@@ -108,18 +110,70 @@ void check_embeddings(const std::string& where, const Descriptor& d, int types) 
 }
 
 void check_gate(const std::string& where, const Descriptor& d, int types) {
-  if (d.gate_radius && !(*d.gate_radius >= 0 && std::isfinite(*d.gate_radius)))
-    refuse(where, "gate_radius must be 0 or more, got ", *d.gate_radius);
   const int width = detail::channels(d);
-  if (!d.strip_values.empty())
-    return check_array(where + " strip_values", d.strip_values, long{types} * types * width);
-  const int vectors = d.type_one_side ? 1 : 2;
-  check_network(where + " embeddings_strip", d.strip,
-                long{vectors} * detail::output_width(d.type_embedding), max_embedding_width);
+  if (!d.strip_values.empty()) {
+    const long pairs = long{types} * types;
+    const bool with_padding = (!d.smooth && d.padding_type == PaddingType::none) ||
+                              static_cast<long>(d.strip_values.size()) > pairs * width;
+    return check_array(where + " strip_values", d.strip_values,
+                       (pairs + (with_padding ? types : 0)) * width);
+  }
+  check_network(where + " embeddings_strip", d.strip, detail::type_inputs(d), max_embedding_width);
   if (detail::output_width(d.strip) != width) {
     refuse(where, "embeddings_strip must have ", width, " outputs, got ",
            detail::output_width(d.strip));
   }
+}
+
+void check_linear(const std::string& where, const Layer& layer, int inputs, int outputs) {
+  check_network(where, Network{{layer}}, inputs, max_embedding_width);
+  if (layer.outputs != outputs)
+    refuse(where, "must have ", outputs, " outputs, got ", layer.outputs);
+  if (layer.activation != Activation::none || detail::skip_copies(layer) > 0 ||
+      !layer.timestep.empty())
+    refuse(where, "must be linear");
+}
+
+void check_attention(const std::string& where, const Descriptor& d) {
+  const std::vector<AttentionLayer>& layers = d.attention.layers;
+  if (layers.empty()) return;
+  if (d.kind != DescriptorKind::se_atten && d.kind != DescriptorKind::se_atten_v2)
+    refuse(where, name_of(d.kind), " cannot have attention layers");
+  check_range(where + " the number of attention layers", static_cast<long>(layers.size()), 1,
+              max_layers);
+  const double floor = d.attention.length_floor;
+  if (!(floor > 0 && std::isnormal(floor)))
+    refuse(where, "length_floor must be positive, got ", floor);
+  const int width = detail::channels(d);
+  const int hidden = layers[0].query.outputs;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const AttentionLayer& layer = layers[i];
+    const std::string name = concat(where, " attention layer ", i, ":");
+    check_linear(name + " the query", layer.query, width, hidden);
+    check_linear(name + " the key", layer.key, width, hidden);
+    check_linear(name + " the value", layer.value, width, hidden);
+    check_linear(name + " the output", layer.output, hidden, width);
+    check_array(name + " the norm's scale", layer.norm_scale, width);
+    check_array(name + " the norm's shift", layer.norm_shift, width);
+    check_array(name + " the scaling", {layer.scaling}, 1);
+    if (!(layer.norm_epsilon >= 0 && std::isfinite(layer.norm_epsilon)))
+      refuse(name, "ln_eps must be 0 or more, got ", layer.norm_epsilon);
+  }
+}
+
+void check_type_rules(const std::string& where, const Descriptor& d) {
+  const detail::KindTraits traits = traits_of(d);
+  if (d.kind == DescriptorKind::se_atten_v2 && !(traits.gated && d.smooth))
+    refuse(where, "se_atten_v2 must be smooth and have embeddings_strip");
+  if (d.kind == DescriptorKind::se_a_ebd && traits.gated && d.smooth)
+    refuse(where, "se_a_ebd cannot be smooth in strip mode");
+  if (traits.has_type_vector && d.padding_type != PaddingType::none &&
+      d.padding_type != (traits.slots_by_type ? PaddingType::block : PaddingType::first_atom))
+    refuse(where, "has a padding_type that does not fit ", traits.name);
+  if (!d.gate_radius) return;
+  if (!(*d.gate_radius >= 0 && std::isfinite(*d.gate_radius)))
+    refuse(where, "gate_radius must be 0 or more, got ", *d.gate_radius);
+  if (!d.smooth || traits.embeds_pairs) refuse(where, "cannot have a gate_radius");
 }
 
 void check_descriptor(const std::string& where, const Descriptor& d, int types) {
@@ -148,13 +202,16 @@ void check_descriptor(const std::string& where, const Descriptor& d, int types) 
     if (!std::isnormal(d.dstd[i])) refuse(where, "dstd holds ", d.dstd[i], " at ", i);
   }
   if (!d.excluded_row.empty()) {
-    if (traits.slots_by_type) refuse(where, "cannot have an excluded_row");
+    if (traits.slots_by_type || traits.embeds_pairs || (traits.gated && !d.smooth))
+      refuse(where, "cannot have an excluded_row");
     check_array(where + " excluded_row", d.excluded_row, types);
   }
-  check_embeddings(where, d, types);
-  if (traits.has_type_vector)
+  check_type_rules(where, d);
+  if (traits.has_type_vector || d.concat_output_tebd)
     check_network(where + " type_embedding", d.type_embedding, types, max_embedding_width);
+  check_embeddings(where, d, types);
   if (traits.gated) check_gate(where, d, types);
+  check_attention(where, d);
 }
 
 void check_fitting(const Model& model, long inputs) {
@@ -194,10 +251,6 @@ void validate(const Model& model) {
   if (model.fitting.property != Property::energy)
     detail::fail("model", "dipoles and polarizabilities are not evaluated");
 
-  for (const Descriptor& d : model.descriptors) {
-    if (!d.attention.layers.empty()) detail::fail("model", "attention layers are not evaluated");
-  }
-
   const int types = model.types();
   check_range("type_map: the number of types", types, 1, max_types);
   std::set<std::string> names;
@@ -215,8 +268,9 @@ void validate(const Model& model) {
     const Descriptor& d = model.descriptors[i];
     const std::string where = count == 1 ? "descriptor:" : concat("descriptor ", i, ":");
     check_descriptor(where, d, types);
-    if (count > 1 && !traits_of(d).slots_by_type)
-      refuse(where, name_of(d.kind), " is not supported in a hybrid");
+    if (model.fitting.vacuum_keeps_type_vector && !model.fitting.vacuum_types.empty() &&
+        detail::inner_type_columns(model, d) > 0)
+      refuse(where, "has a type vector that atom_ener keeps, and so must be the hybrid's last");
     inputs += detail::feature_columns(d, detail::channels(d)) + detail::type_columns(d);
   }
   check_range("hybrid: the sum of the largest sel", detail::slots(model), 1, max_slots);

@@ -11,7 +11,7 @@ SlotRules upload_slot_rules(const Model& model, double table_distance, Uploader&
   std::vector<SlotLimit> limits;
   for (const Descriptor& d : model.descriptors) {
     // A member of a hybrid that has no slots for a type means to leave it out.
-    for (const int count : d.sel)
+    for (const int count : d.sel.size() == sel.size() ? d.sel : std::vector{slots(d)})
       limits.push_back({count > 0 || descriptors == 1 ? d.rcut * d.rcut : 0, count});
   }
   // Training data is often float32, and its own closest pair should not count as closer.

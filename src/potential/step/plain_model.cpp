@@ -30,12 +30,13 @@ PlainModel upload_plain_model(const Model& model, Uploader& uploader) {
     std::vector<PlainNetwork> networks;
     for (const Network& network : d.embeddings) {
       networks.push_back(upload_embedding(d, network, uploader));
-      for (const Layer& layer : network.layers) widest = std::max(widest, layer.outputs);
+      for (const Layer& layer : network.layers)
+        widest = std::max({widest, layer.inputs, layer.outputs});
     }
     const auto network_of = [&](int t, int u) { return networks[network_index(d, types, t, u)]; };
-    descriptors.push_back({d.kind, upload_environment(d, types, columns, uploader),
+    descriptors.push_back({traits_of(d).family, upload_environment(model, d, columns, uploader),
                            uploader.put_pairs("dptab::plain::embeddings", types, network_of)});
-    columns += static_cast<int>(feature_columns(d, channels(d)));
+    columns += static_cast<int>(feature_columns(d, channels(d))) + inner_type_columns(model, d);
     widest = std::max(widest, channels(d));
   }
 

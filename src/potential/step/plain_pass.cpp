@@ -41,7 +41,7 @@ struct PlainKernel {
       const PlainDescriptor& d = model.descriptors[step <= last ? step : 2 * last - step];
       const PlainAtom<Team> slots(team, d, chunk, centre, own, model.layout, beyond);
       slots.fill_slots();
-      Kinds::visit(d.kind, [&](auto kind) {
+      Kinds::visit(d.family, [&](auto kind) {
         typename decltype(kind)::template Plain<Team>{slots}.forward(step <= last);
       });
       if (step == last) {
@@ -49,7 +49,7 @@ struct PlainKernel {
         if (team.rank() == 0) sums.terms[atom * centre_terms] = energy_bias[type] + energy;
       }
       if (step < last) continue;
-      Kinds::visit(d.kind, [&](auto kind) {
+      Kinds::visit(d.family, [&](auto kind) {
         typename decltype(kind)::template Plain<Team>{slots}.backward();
       });
       slots.write_gradients(step > last);
@@ -65,9 +65,7 @@ class PlainPass final : public ChunkPass<Space> {
       : model_(upload_plain_model(*plan.model, uploader)),
         energy_bias_(energy_bias),
         only_close_(plan.method == Method::tables) {
-    for (const Descriptor& d : plan.model->descriptors) {
-      if (!Kinds::knows(d.kind)) fail("descriptor", "nothing evaluates ", name_of(d.kind));
-    }
+    for (const Descriptor& d : plan.model->descriptors) Kinds::require(d);
   }
 
   /// The workspace is for each team, and those are few.

@@ -2,6 +2,7 @@
 
 #include "potential/descriptors/kinds.hpp"
 #include "potential/descriptors/own_neighbours.hpp"
+#include "potential/descriptors/type_columns.hpp"
 #include "potential/step/chunk_pass.hpp"
 #include "potential/step/fitting_input.hpp"
 
@@ -20,6 +21,8 @@ class Stages {
       stages_.push_back(Kinds::make_stage<Space, Real>(source));
       if (has_fewer_neighbours(model, source.descriptor))
         stages_.back() = with_own_neighbours(std::move(stages_.back()), source);
+      if (inner_type_columns(model, source.descriptor) > 0)
+        stages_.back() = with_type_vector(std::move(stages_.back()), source);
       columns_ += stages_.back()->columns();
     }
     columns_ += extra_columns(model);

@@ -38,6 +38,9 @@ Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, std:
     const Index per_channel = feature_columns(model.descriptors[i], 1) * layer.outputs;
     append_combinations(functions, rows, per_channel, folded.weights);
     rows += functions.width * per_channel;
+    const Index of_type = Index{inner_type_columns(model, model.descriptors[i])} * layer.outputs;
+    folded.weights.insert(folded.weights.end(), rows, rows + of_type);
+    rows += of_type;
   }
   folded.weights.insert(folded.weights.end(), rows, layer.weights.data() + layer.weights.size());
   folded.inputs = static_cast<int>(folded.weights.size() / layer.outputs);

@@ -60,7 +60,7 @@ TEST_P(Rules, a_changed_sel_keeps_its_divisor) {
 TEST_P(Rules, the_cubic_gate_follows_its_formula) {
   Model model = random_model(recipes().at("se_atten_v2"));
   potential::Descriptor& d = model.descriptors[0];
-  d.strip_values = potential::detail::strip_values(d, 2, 52);
+  d.strip_values = potential::detail::strip_values(d, 2, 2, 52);
   d.strip = {};
   Model scaled = model;
   d.gate_radius = 1.2;

@@ -10,22 +10,16 @@ using potential::Descriptor;
 using potential::DescriptorKind;
 using potential::max_embedding_width;
 
-/// se_atten_v2 is a name for se_atten, which files call dpa1, with these two settings.
-bool is_se_atten_v2(Fields& fields) {
-  const bool strip = fields.take("tebd_input_mode").equals("\"strip\"");
-  return fields.take("smooth_type_embedding").equals("true") && strip;
-}
-
-DescriptorKind read_kind(Fields& fields) {
-  const Json json = fields.take("type");
-  for (const DescriptorKind kind : {DescriptorKind::se_e2_a, DescriptorKind::se_r,
-                                    DescriptorKind::se_e3, DescriptorKind::se_atten_v2}) {
+DescriptorKind read_kind(const Json& json) {
+  if (json.text() == "dpa1") return DescriptorKind::se_atten;
+  for (const DescriptorKind kind :
+       {DescriptorKind::se_e2_a, DescriptorKind::se_r, DescriptorKind::se_e3,
+        DescriptorKind::se_atten_v2, DescriptorKind::se_e3_tebd}) {
     if (json.text() == name_of(kind)) return kind;
   }
-  if (json.text() == "dpa1" && is_se_atten_v2(fields)) return DescriptorKind::se_atten_v2;
-  json.fail("the descriptor ", json.shown(), json.text() == "dpa1" ? " (se_atten)" : "",
-            " is not supported; dptab evaluates se_e2_a, se_e2_r, se_e3, hybrids of these, and "
-            "se_atten_v2 without attention layers");
+  json.fail("the descriptor ", json.shown(),
+            " is not supported; dptab evaluates se_e2_a, se_e2_r, se_e3, se_atten, se_atten_v2, "
+            "se_e3_tebd and hybrids of these");
 }
 
 /// Returns the number of slots.
@@ -52,47 +46,19 @@ void check_env_mat(const Json& json) {
   fields.refuse_others();
 }
 
-potential::Network read_type_embedding(Source& source, const Json& json) {
-  Fields fields(json);
-  check_version(fields, 2);
-  fields.require_off("use_econf_tebd", "false", "type embeddings from electron configurations");
-  fields.ignore({"ntypes", "neuron", "resnet_dt", "precision", "activation_function", "trainable",
-                 "padding", "use_tebd_bias", "type_map"});
-  const Json network = fields.take("embedding");
-  fields.refuse_others();
-  return read_network(source, network, max_embedding_width);
-}
-
-void read_type_networks(Source& source, Fields& fields, Descriptor& descriptor) {
-  const Json layers = fields.take("attn_layer");
-  if (layers.number() != 0) {
-    layers.fail("is ", layers.shown(), ", but dptab does not support attention layers");
-  }
-  fields.require_off("use_econf_tebd", "false", "type embeddings from electron configurations");
-  // Settings of the attention layers, of which there are none.
-  fields.ignore({"attention_layers", "attn", "attn_dotr", "attn_mask", "scaling_factor",
-                 "normalize", "temperature", "trainable_ln", "ln_eps"});
-  fields.ignore({"ntypes", "tebd_dim", "use_tebd_bias"});
-  descriptor.concat_output_tebd = fields.take("concat_output_tebd").flag();
-  descriptor.type_embedding = read_type_embedding(source, fields.take("type_embedding"));
-  descriptor.strip =
-      read_networks(source, fields.take("embeddings_strip"), 0, max_embedding_width).front();
-}
-
 Descriptor read_descriptor(Source& source, const Json& json) {
   const int types = source.types;
   Fields fields(json);
   Descriptor descriptor;
-  const DescriptorKind kind = descriptor.kind = read_kind(fields);
-  const auto traits = potential::detail::traits_of(kind);
-  const bool one_block = kind == DescriptorKind::se_atten_v2;
+  descriptor.kind = read_kind(fields.take("type"));
+  const auto traits = potential::detail::traits_of(descriptor.kind);
+  const bool one_block = !traits.slots_by_type;
   if (one_block && source.from_tensorflow) {
-    json.fail(
-        "TensorFlow's se_atten_v2 has rules that a .dp file loses; give the original .pb file");
+    json.fail("TensorFlow's se_atten has rules that a .dp file loses; give the original .pb file");
   }
   fields.require_off("lmax", "1", "higher angular degrees");
   fields.require_off("spin", "null", "spin models");
-  check_version(fields, one_block ? 4 : 3);
+  check_version(fields, !one_block ? 3 : traits.has_axis ? 4 : 2);
   check_env_mat(fields.take("env_mat"));
   if (one_block) read_type_networks(source, fields, descriptor);
 
@@ -103,11 +69,8 @@ Descriptor read_descriptor(Source& source, const Json& json) {
   descriptor.exclude_types = read_type_pairs(source, fields.take("exclude_types"));
   const int slots = read_sel(fields.take("sel"), one_block ? 1 : types, descriptor);
 
-  int axes = 2;
-  if (!traits.embeds_pairs) {
-    descriptor.type_one_side = fields.take("type_one_side").flag();
-    axes = one_block ? 0 : descriptor.type_one_side ? 1 : 2;
-  }
+  if (!traits.embeds_pairs) descriptor.type_one_side = fields.take("type_one_side").flag();
+  const int axes = one_block ? 0 : descriptor.type_one_side && !traits.embeds_pairs ? 1 : 2;
   if (traits.has_axis) {
     descriptor.axis_neuron = fields.take("axis_neuron").integer(1, max_embedding_width);
   }
@@ -164,7 +127,7 @@ std::vector<Descriptor> read_descriptors(Source& source, const Json& json) {
   std::vector<Descriptor> descriptors;
   for (const Json& member : members) {
     const Json type = member["type"];
-    if (type.text() == "hybrid" || type.text() == "se_atten_v2") {
+    if (type.text() == "hybrid") {
       type.fail(type.shown(), " is not supported inside a hybrid descriptor");
     }
     descriptors.push_back(read_descriptor(source, member));

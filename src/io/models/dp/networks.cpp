@@ -41,6 +41,8 @@ void read_activation(const Source& source, const Json& json, potential::Layer& l
   json.fail("the activation ", json.shown(), " is not supported");
 }
 
+}  // namespace
+
 potential::Layer read_layer(Source& source, const Json& json, int max_width) {
   Fields fields(json);
   check_version(fields, 2);
@@ -76,8 +78,6 @@ potential::Layer read_layer(Source& source, const Json& json, int max_width) {
   variables.refuse_others();
   return layer;
 }
-
-}  // namespace
 
 void check_version(Fields& fields, int newest) {
   fields.ignore({"@class"});

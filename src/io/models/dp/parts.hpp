@@ -21,6 +21,7 @@ struct Source {
 /// Takes `@class` and `@version`, and refuses a version after `newest`.
 void check_version(Fields& fields, int newest);
 
+potential::Layer read_layer(Source& source, const Json& json, int max_width);
 /// A network whose weights are all null has no layers.
 potential::Network read_network(Source& source, const Json& json, int max_width);
 /// A collection of types^`axes` networks.
@@ -30,6 +31,9 @@ std::vector<potential::Network> read_networks(Source& source, const Json& json, 
 /// These two leave out the types that exist only as names.
 std::vector<int> read_types(const Source& source, const Json& json);
 std::vector<potential::TypePair> read_type_pairs(const Source& source, const Json& json);
+
+/// Takes what only se_atten, se_atten_v2 and se_e3_tebd have, by PyTorch's rules.
+void read_type_networks(Source& source, Fields& fields, potential::Descriptor& descriptor);
 
 std::vector<potential::Descriptor> read_descriptors(Source& source, const Json& json);
 

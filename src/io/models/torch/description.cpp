@@ -87,17 +87,21 @@ LayerRule layer_rule(const Tree& owner, bool ends_plain) {
   return {owner.value("activation_function", "tanh").substr(0, longest_name), ends_plain};
 }
 
+void describe_layer(Tree& layer, const std::string& activation, bool resnet) {
+  rename(layer, "activate_name", "activation_function");
+  layer.emplace("activation_function", activation);
+  layer.emplace("resnet", resnet);
+  rename(layer, "matrix", "w");
+  rename(layer, "bias", "b");
+  group_variables(layer, {"w", "b", "idt"});
+  drop(layer, {"activate", "num_in", "num_out", "prec"});
+}
+
 Tree describe_network(Tree network, const LayerRule& rule) {
   Tree layers = as_list(take(network, "layers"));
   for (Tree& layer : layers) {
     const bool plain = rule.ends_plain && &layer == &layers.back();
-    rename(layer, "activate_name", "activation_function");
-    layer.emplace("activation_function", plain ? "none" : rule.activation);
-    layer.emplace("resnet", !plain);
-    rename(layer, "matrix", "w");
-    rename(layer, "bias", "b");
-    group_variables(layer, {"w", "b", "idt"});
-    drop(layer, {"activate", "num_in", "num_out", "prec"});
+    describe_layer(layer, plain ? "none" : rule.activation, !plain);
   }
   network["layers"] = std::move(layers);
   return network;
@@ -125,24 +129,42 @@ void describe_type_embedding(Tree& descriptor) {
   drop(embedding, {"type_nums", "embed_dim", "bavg", "stddev", "seed", "prec"});
 }
 
+void describe_type_networks(Tree& descriptor) {
+  if (descriptor["type"] != "se_atten_v2") descriptor.emplace("tebd_input_mode", "concat");
+  descriptor.emplace("concat_output_tebd", true);
+  describe_networks(descriptor, "filter_layers_strip", "embeddings_strip",
+                    layer_rule(descriptor, false));
+  describe_type_embedding(descriptor);
+  drop(descriptor, {"tebd_dim_input", "embd_input_dim", "type_embd_data"});
+}
+
+void describe_attention_layers(Tree& stack) {
+  Tree& layers = stack["attention_layers"] = as_list(take(stack, "attention_layers"));
+  for (Tree& layer : layers) {
+    for (const char* name : {"in_proj", "out_proj"})
+      describe_layer(layer["attention_layer"][name], "none", false);
+    Tree& norm = layer["attn_layer_norm"];
+    rename(norm, "matrix", "w");
+    rename(norm, "bias", "b");
+    group_variables(norm, {"w", "b"});
+    drop(norm, {"uni_init", "num_in", "prec"});
+  }
+}
+
 void describe_attention(Tree& descriptor) {
   rename(descriptor, "smooth", "smooth_type_embedding");
   if (const Tree strip = take(descriptor, "stripped_type_embedding"); !strip.is_null()) {
     descriptor["tebd_input_mode"] = strip.get<bool>() ? "strip" : "concat";
   }
   descriptor.emplace("smooth_type_embedding", true);
-  descriptor.emplace("concat_output_tebd", true);
   descriptor.emplace("type_one_side", false);
   descriptor.emplace("attn_layer", 2);
   if (descriptor["type"] == "se_atten_v2")
     drop(descriptor, {"tebd_input_mode", "smooth_type_embedding"});
   rename(descriptor, "attn_dim", "attn");
   rename(descriptor, "dpa1_attention", "attention_layers");
-  describe_networks(descriptor, "filter_layers_strip", "embeddings_strip",
-                    layer_rule(descriptor, false));
-  describe_type_embedding(descriptor);
-  drop(descriptor, {"tebd_dim_input", "embd_input_dim", "type_embd_data", "is_sorted",
-                    "use_triton_infer", "se_conv_eligible"});
+  describe_attention_layers(descriptor["attention_layers"]);
+  drop(descriptor, {"is_sorted", "use_triton_infer", "se_conv_eligible"});
 }
 
 class Describer {
@@ -176,9 +198,10 @@ class Describer {
     }
     const bool attention = kind == "dpa1" || kind == "se_atten_v2";
     const bool by_neighbour = kind == "se_e2_a" || kind == "se_r";
-    if (!attention && !by_neighbour && kind != "se_e3") return module;
+    const bool has_type_vectors = attention || kind == "se_e3_tebd";
+    if (!has_type_vectors && !by_neighbour && kind != "se_e3") return module;
 
-    for (const char* block : {"sea", "seat", "se_atten"}) absorb(module, block);
+    for (const char* block : {"sea", "seat", "se_atten", "se_ttebd"}) absorb(module, block);
     for (const char* flag : {"compress", "geo_compress", "tebd_compress"}) {
       compressed |= take(module, flag) == true;
     }
@@ -190,6 +213,8 @@ class Describer {
     if (by_neighbour) module["type_one_side"] = networks == module["sel"].size();
     if (attention || kind == "se_e2_a") module.emplace("axis_neuron", 16);
     if (attention) describe_attention(module);
+    if (kind == "se_e3_tebd") module.emplace("smooth", true);
+    if (has_type_vectors) describe_type_networks(module);
     rename(module, "mean", "davg");
     rename(module, "stddev", "dstd");
     group_variables(module, {"davg", "dstd"});

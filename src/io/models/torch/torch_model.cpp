@@ -19,17 +19,20 @@ class NestedLists : public ArrayStore {
   std::vector<double> values(const Json& variable) override { return variable["value"].numbers(); }
 };
 
-/// The back end pt-expt evaluates se_atten_v2 on a graph of neighbours, which has no empty slots.
-/// Ours add nothing only if their row of the environment matrix is zero.
+/// The back end pt-expt evaluates se_atten on a graph of neighbours, which has no empty slots. Ours
+/// add nothing only if their row of the environment matrix is zero, and no softmax counts them.
 void require_silent_padding(const potential::Model& model) {
   for (const potential::Descriptor& descriptor : model.descriptors) {
-    if (descriptor.kind != potential::DescriptorKind::se_atten_v2) continue;
-    if (std::all_of(descriptor.davg.begin(), descriptor.davg.end(),
-                    [](double mean) { return mean == 0; }))
+    if (descriptor.kind != potential::DescriptorKind::se_atten &&
+        descriptor.kind != potential::DescriptorKind::se_atten_v2)
       continue;
-    throw Error(
-        "dptab supports se_atten_v2 from the back end pt-expt only with set_davg_zero, "
-        "since that back end leaves out the empty neighbour slots");
+    const bool centred = std::any_of(descriptor.davg.begin(), descriptor.davg.end(),
+                                     [](double mean) { return mean != 0; });
+    if (!centred && (descriptor.attention.layers.empty() || !descriptor.smooth)) continue;
+    throw Error(dptab::detail::concat(
+        "dptab supports ", name_of(descriptor.kind), " from the back end pt-expt only ",
+        centred ? "with set_davg_zero" : "without smooth attention layers",
+        ", since that back end leaves out the empty neighbour slots"));
   }
 }
 

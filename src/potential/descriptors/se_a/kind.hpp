@@ -5,13 +5,11 @@
 
 namespace dptab::potential::detail {
 
-/// se_e2_a, and se_atten_v2 without attention layers. With g the embedding of a slot's R[0], which
-/// the latter scales by 1 + gate * strip, the moments are B[c, m] = mean of R[c] g[m] over the
-/// slots, and the columns D[m, a] = B[:, m] · B[:, a] for the first `axis_neuron` channels a.
+/// se_e2_a, and the kinds with type vectors and an axis but no attention layers. With g the
+/// embedding of a slot, the moments are B[c, m] = mean of R[c] g[m] over the slots, and the columns
+/// D[m, a] = B[:, m] · B[:, a] for the first `axis_neuron` channels a.
 struct SeA {
-  KOKKOS_FORCEINLINE_FUNCTION static constexpr bool serves(DescriptorKind kind) {
-    return kind == DescriptorKind::se_e2_a || kind == DescriptorKind::se_atten_v2;
-  }
+  static constexpr Family family = Family::se_a;
 
   template <class Space, class Real>
   static StagePointer<Space, Real> tabulated(const StageSource& source);

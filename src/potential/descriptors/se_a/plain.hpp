@@ -49,6 +49,7 @@ struct PlainSeA {
     a.each(a.d.slots, [&](int j) {
       const Dual r[4] = {a.r[4 * j], a.r[4 * j + 1], a.r[4 * j + 2], a.r[4 * j + 3]};
       const double gate = a.gates[j].value;
+      const double factor = a.d.strip_factor(gate);
       double dE_dR[4] = {};
       double dE_dgate = 0;
       for (int m = 0; m < channels; ++m) {
@@ -59,9 +60,9 @@ struct PlainSeA {
         for (int c = 0; c < 4; ++c) {
           const double weight = dE_dB[c * channels + m].value;
           dE_dg += weight * r[c].value;
-          dE_dR[c] += weight * g.value * (1 + gate * strip);
+          dE_dR[c] += weight * g.value * (1 + factor * strip);
         }
-        dE_dR[0] += dE_dg * g.slope * (1 + gate * strip);
+        dE_dR[0] += dE_dg * g.slope * (1 + factor * strip);
         dE_dgate += dE_dg * g.value * strip;
       }
       DPTAB_UNROLL

@@ -14,8 +14,7 @@ struct SeAMoments : SlotArrays {
     return moments + centre * 8 * d.channels;
   }
   KOKKOS_FORCEINLINE_FUNCTION const double* strip_of(Index centre, const ChunkSlot& slot) const {
-    if (d.strips == nullptr) return nullptr;
-    return d.strips + (Index{chunk.type(centre)} * d.types + slot.type) * d.channels;
+    return d.strip_of(chunk.type(centre), slot.type);
   }
 };
 
@@ -41,7 +40,8 @@ struct SumMoments {
         if (strip == nullptr) {
           batch.each([&](int i, int m) { add(i, g[m]); });
         } else {
-          batch.each([&](int i, int m) { add(i, g[m] * (1 + values.gate * strip[m])); });
+          const double factor = a.d.strip_factor(values.gate);
+          batch.each([&](int i, int m) { add(i, g[m] * (1 + factor * strip[m])); });
         }
       }
       DPTAB_UNROLL
@@ -121,6 +121,7 @@ struct DifferentiateBySlots {
     const SlotValues values = slot.values;
     const double* dE_dB = a.moments_of(centre) + 4 * channels;
     [[maybe_unused]] const double* strip = a.strip_of(centre, slot);
+    [[maybe_unused]] const double factor = a.d.strip_factor(values.gate);
     double* g = a.channels_of(slot);
     double by_0 = 0;
     double by_1 = 0;
@@ -134,7 +135,7 @@ struct DifferentiateBySlots {
                                 values.r[3] * dE_dB[3 * channels + m];
       double scale = 1;
       if constexpr (Gated) {
-        scale += values.gate * strip[m];
+        scale += factor * strip[m];
         by_gate += dE_dscaled * g[m] * strip[m];
       }
       const double scaled = g[m] * scale;

@@ -8,9 +8,7 @@ namespace dptab::potential::detail {
 /// se_e3. With q the product of two slots' angular components, the columns are the sum over pairs
 /// of blocks of the mean of q g(q) over their pairs of slots.
 struct SeE3 {
-  KOKKOS_FORCEINLINE_FUNCTION static constexpr bool serves(DescriptorKind kind) {
-    return kind == DescriptorKind::se_e3;
-  }
+  static constexpr Family family = Family::se_e3;
 
   template <class Space, class Real>
   static StagePointer<Space, Real> tabulated(const StageSource& source);

@@ -7,9 +7,7 @@ namespace dptab::potential::detail {
 
 /// se_r. The columns are a fifth of the mean over the slots of the embedding of R[0].
 struct SeR {
-  KOKKOS_FORCEINLINE_FUNCTION static constexpr bool serves(DescriptorKind kind) {
-    return kind == DescriptorKind::se_r;
-  }
+  static constexpr Family family = Family::se_r;
 
   template <class Space, class Real>
   static StagePointer<Space, Real> tabulated(const StageSource& source);

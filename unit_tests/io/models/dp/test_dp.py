@@ -141,9 +141,9 @@ def test_se_atten_with_the_settings_of_se_atten_v2():
     descriptor = stored["model"]["descriptor"]
     descriptor.update(type="dpa1", tebd_input_mode="strip", smooth_type_embedding=True)
     assert_agrees(Builder().model("se_atten_v2"), stored)
-    descriptor.update(smooth_type_embedding=False)
+    descriptor.update(tebd_input_mode="both")
     save_model(stored)
-    assert_model_refused("(se_atten) is not supported")
+    assert_model_refused("tebd_input_mode", "concat")
 
 
 def test_harmless_fields():
@@ -228,7 +228,7 @@ def test_refused_field(path, value, words):
         ("se_atten_v2", "attn_layer", 2, "attention layers"),
         ("se_atten_v2", "use_econf_tebd", True, "use_econf_tebd"),
         ("se_atten_v2", "type_embedding.use_econf_tebd", True, "use_econf_tebd"),
-        ("hybrid", "list.1", Builder().descriptor("se_atten_v2")[0], "inside a hybrid"),
+        ("hybrid", "list.1", Builder().descriptor("hybrid")[0], "inside a hybrid"),
         ("hybrid", "list", [], "number of descriptors"),
     ],
 )

@@ -29,6 +29,16 @@ KOKKOS_FORCEINLINE_FUNCTION double inverse_sqrt(double x) {
 #endif
 }
 
+KOKKOS_FORCEINLINE_FUNCTION float inverse_sqrt(float x) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  // The instruction is off by up to two units in the last place, which a Newton step mends.
+  const float y = rsqrtf(x);
+  return y + 0.5F * y * (1 - x * y * y);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
+
 template <class Real, int Power>
 inline constexpr Real inverse_factorial = inverse_factorial<Real, Power - 1> / Power;
 template <class Real>

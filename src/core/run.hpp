@@ -61,6 +61,12 @@ KOKKOS_FORCEINLINE_FUNCTION Index item_of_wave(const Team& team) {
   return team.index() * team.waves() + team.wave();
 }
 
+/// The same bytes of scratch as values of another type, such as packs of its own.
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION ScratchSlot<To> slot_as(const ScratchSlot<From>& slot) {
+  return {slot.offset, static_cast<int>(slot.count * sizeof(From) / sizeof(To))};
+}
+
 template <class Step>
 struct EachItem {
   Step step;

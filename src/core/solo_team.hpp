@@ -59,6 +59,7 @@ class SoloTeam {
   KOKKOS_FORCEINLINE_FUNCTION void wave_sync(CallSite = {}) const {}
   KOKKOS_FORCEINLINE_FUNCTION void wait_for_previous_kernel() const {}
   KOKKOS_FORCEINLINE_FUNCTION void release_next_kernel() const {}
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* /*address*/) const {}
   KOKKOS_FORCEINLINE_FUNCTION LaneMask ballot(bool vote, CallSite = {}) const { return vote; }
 
   template <class T>

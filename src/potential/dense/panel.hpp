@@ -90,6 +90,7 @@ class Panel {
   KOKKOS_FORCEINLINE_FUNCTION void multiply_add(const TileShare* weights, int before, int blocks,
                                                 Patch (&sums)[Tiles]) const {
     const TileShare* next = weights + before * Index{steps_per_block * per_step} + place_.member();
+    if constexpr (Tiles == 1) return multiply_few(next, blocks, sums[0]);
     // Each step's weights are fetched during the step before. The two `wave_sync` share no data:
     // they keep the compiler from putting those loads off until their use.
     StepWeights first = fetch(next);
@@ -122,6 +123,31 @@ class Panel {
     for (int n = 0; n < tiles_per_block; ++n)
       weights[n] = team_.template load<TileShare>(first + n * block_columns);
     return weights;
+  }
+
+  /// With one tile a team has its unit to itself, and only the wait for weights counts. So those of
+  /// two blocks are always on their way.
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_few(const TileShare* next, int blocks,
+                                                Patch& sums) const {
+    constexpr int steps = 2 * steps_per_block;
+    StepWeights fetched[steps];
+    DPTAB_UNROLL
+    for (int i = 0; i < steps; ++i) fetched[i] = fetch(next + i * per_step);
+    DPTAB_NO_UNROLL
+    for (int first = 0; first < blocks; first += 2) {
+      next += steps * per_step;
+      Products products{};
+      DPTAB_UNROLL
+      for (int i = 0; i < steps; ++i) {
+        const int block = first + i / steps_per_block;
+        team_.wave_sync();
+        multiply_step(block, 0, i % steps_per_block, fetched[i], products);
+        if (first + 2 < blocks) fetched[i] = fetch(next + i * per_step);
+        if ((i + 1) % steps_per_block != 0) continue;
+        add_scaled(block, 0, products, sums);
+        products = {};
+      }
+    }
   }
 
   /// The product of the two low parts is too small to count.

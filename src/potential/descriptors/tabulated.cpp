@@ -8,47 +8,59 @@
 namespace dptab::potential::detail {
 namespace {
 
-const PairConstants* upload_pairs(const StageSource& source) {
+template <class Real>
+const PairConstants<Real>* upload_pairs(const StageSource& source) {
   const Descriptor& d = source.descriptor;
   const KindTraits traits = traits_of(d);
   const int types = source.model.types();
   const Statistics statistics(d);
   const std::vector<TableAddress> addresses = addresses_of(*source.tables);
   const std::vector<int> first = first_slots(d);
-  return source.uploader.put_pairs("dptab::tables::pairs", types, [&](int t, int u) {
+  const auto constants = [&](int t, int u, bool padding) {
     const int block = traits.slots_by_type ? u : 0;
-    PairConstants pair{};
+    PairConstants<Real> pair{};
     pair.sel = d.sel[block];
     pair.table = addresses[source.tables->table_of[network_index(d, types, t, u)]];
-    pair.excluded = contains(d.exclude_types, t, u);
-    pair.excluded_row = d.excluded_row.empty() ? 0 : d.excluded_row[t];
+    pair.excluded = !padding && contains(d.exclude_types, t, u);
     if (pair.sel == 0) return pair;
     const int at = (t * slots(d) + first[block]) * 4;
-    std::copy_n(&statistics.avg[at], 4, pair.avg);
-    std::copy_n(&statistics.inv_std[at], 4, pair.inv_std);
-    pair.weight = 1.0 / (traits.sum_divisor * (traits.embeds_pairs ? pair.sel : divisor(d)));
+    for (int c = 0; c < 4; ++c) {
+      const double shift = !pair.excluded ? -statistics.avg[at + c] * statistics.inv_std[at + c]
+                           : d.excluded_row.empty() ? 0
+                                                    : d.excluded_row[t];
+      pair.scale[c] = pair.excluded ? 0 : static_cast<Real>(statistics.inv_std[at + c]);
+      pair.shift[c] = static_cast<Real>(shift);
+      if (c == 0) pair.input_shift = static_cast<Real>(shift - pair.table.origin);
+    }
+    pair.weight = static_cast<Real>(
+        1.0 / (traits.sum_divisor * (traits.embeds_pairs ? pair.sel : divisor(d))));
     return pair;
-  });
+  };
+  std::vector<PairConstants<Real>> pairs;
+  pairs.reserve(2 * types * types);
+  for (int i = 0; i < 2 * types * types; ++i)
+    pairs.push_back(constants(i / types % types, i % types, i >= types * types));
+  return source.uploader.put("dptab::tables::pairs", pairs);
 }
 
 }  // namespace
 
 template <class Real>
-TabulatedDescriptor<Real> upload_tabulated(const StageSource& source) {
+TabulatedDescriptor<Real> upload_tabulated(const StageSource& source, int lanes) {
   const Descriptor& d = source.descriptor;
   const DescriptorTables& tables = *source.tables;
   Uploader& uploader = source.uploader;
   const KindTraits traits = traits_of(d);
   const int types = source.model.types();
   const SlicedTables<Real> sliced =
-      upload_sliced<Real>(tables, traits.has_axis ? axis_slice : sum_slice, uploader);
+      upload_sliced<Real>(tables, traits.has_axis ? axis_slice : sum_slice, uploader, lanes);
   const int functions = tables.first_function.back();
   const int axis = traits.has_axis ? d.axis_neuron : 0;
   std::vector<double> shares;
   for (const Basis& all : tables.functions) {
     for (int k = 0; k < functions; ++k) shares.insert(shares.end(), all[k], all[k] + axis);
   }
-  return {switch_of(d),
+  return {switch_in<Real>(d),
           types,
           static_cast<int>(tables.first_function.size()) - 1,
           functions,
@@ -57,7 +69,7 @@ TabulatedDescriptor<Real> upload_tabulated(const StageSource& source) {
           uploader.put("dptab::tables::first_function", tables.first_function),
           put_as<Real>(uploader, "dptab::tables::axis_channels", shares),
           tables.functions.size() > 1 ? functions * axis : 0,
-          upload_pairs(source),
+          upload_pairs<Real>(source),
           sliced,
           traits.gated ? put_as<Real>(uploader, "dptab::tables::strips",
                                       strip_values(d, types, types, sliced.width))

@@ -9,33 +9,37 @@
 namespace dptab::potential::detail {
 
 /// The constants for a centre's type and a neighbour's.
+template <class Real>
 struct alignas(16) PairConstants {
-  double avg[4];
-  double inv_std[4];
-  double weight;        ///< of a slot in the descriptor's sum
-  double excluded_row;  ///< each component of R, if the pair is excluded
-  TableAddress table;   ///< if the descriptor embeds pairs, that of two neighbours' types
+  /// A neighbour's R is `scale` times its raw row plus `shift`. An excluded pair has no scale.
+  Pack<Real, 4> scale;
+  Pack<Real, 4> shift;
+  Real input_shift;    ///< `shift[0]` as counted from the table's origin
+  Real weight;         ///< of a slot in the descriptor's sum
+  TableAddress table;  ///< if the descriptor embeds pairs, that of two neighbours' types
   int sel;
   bool excluded;
 };
 
 template <class Real>
 struct TabulatedDescriptor {
-  Switch cutoff;
+  SwitchIn<Real> cutoff;
   int types;
   int parts;      ///< 1, or one for each block of slots if each has its own basis
   int functions;  ///< of all parts
   int axis;       ///< 0 for a descriptor without one
   int first_column;
-  const int* first_function;   ///< (parts + 1)
-  const Real* axis_channels;   ///< (functions, axis): each function's share of the first channels
-  int axis_channels_stride;    ///< from one type of centre to the next
-  const PairConstants* pairs;  ///< (types, types)
+  const int* first_function;  ///< (parts + 1)
+  const Real* axis_channels;  ///< (functions, axis): each function's share of the first channels
+  int axis_channels_stride;   ///< from one type of centre to the next
+  /// (2, types, types): for neighbours, and then for the padding of each type's block.
+  const PairConstants<Real>* pairs;
   SlicedTables<Real> table;
   const Real* strips;  ///< (types, types, table.width), or null without a gate
 };
 
+/// `lanes` is as for `upload_sliced`.
 template <class Real>
-TabulatedDescriptor<Real> upload_tabulated(const StageSource& source);
+TabulatedDescriptor<Real> upload_tabulated(const StageSource& source, int lanes = 1);
 
 }  // namespace dptab::potential::detail

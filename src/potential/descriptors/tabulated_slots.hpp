@@ -6,11 +6,14 @@
 namespace dptab::potential::detail {
 
 /// A slot's part of the environment matrix, and how much it counts in the descriptor's sum.
+template <class Real>
 struct WeightedSlot {
-  double r[4];
-  double weight;
-  double gate;  ///< the factor on its strip values
+  Pack<Real, 4> r;
+  Real input;  ///< r[0] as counted from its table's origin
+  Real weight;
+  Real gate;  ///< the factor on its strip values
   int type;
+  int pair;  ///< in `TabulatedDescriptor::pairs`
 };
 
 /// The slots of one part of a descriptor: its neighbours, and then one for all the padding of each
@@ -31,35 +34,38 @@ class Slots {
     count = neighbours + blocks;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION WeightedSlot operator[](int j) const {
+  KOKKOS_FORCEINLINE_FUNCTION WeightedSlot<Real> operator[](int j) const {
     const bool real = j < neighbours;
     const Neighbour other =
         real ? chunk_.neighbours_of(centre_)[first_ + j] : Neighbour{{1, 0, 0}, 0, 0, 0};
     const int type = real ? other.type : first_block_ + j - neighbours;
-    const PairConstants& pair = d_.pairs[first_pair + type];
-    const Geometry geometry(d_.cutoff, other.d[0], other.d[1], other.d[2]);
-    const std::int32_t* starts = chunk_.starts_of(centre_);
-    const int slots = real ? 1 : pair.sel - (starts[type + 1] - starts[type]);
-    const bool muted = real && pair.excluded;
-    WeightedSlot slot{{}, slots * pair.weight, real && !muted ? geometry.gate(d_.cutoff) : 0, type};
-    DPTAB_UNROLL
-    for (int c = 0; c < 4; ++c) {
-      slot.r[c] = muted ? pair.excluded_row
-                        : ((real ? geometry.raw(c) : 0) - pair.avg[c]) * pair.inv_std[c];
+    const int index = first_pair + type + (real ? 0 : d_.types * d_.types);
+    const PairConstants<Real>& pair = d_.pairs[index];
+    const GeometryIn<Real> geometry = geometry_of(other);
+    const Pack<Real, 4> scale = pair.scale;
+    WeightedSlot<Real> slot{pair.shift, pair.input_shift, pair.weight, 0, type, index};
+    if (real) {
+      DPTAB_UNROLL
+      for (int c = 0; c < 4; ++c) slot.r[c] += geometry.raw(c) * scale[c];
+      slot.input += geometry.radial() * scale[0];
+      if (!pair.excluded) slot.gate = geometry.gate(d_.cutoff);
+    } else {
+      const std::int32_t* starts = chunk_.starts_of(centre_);
+      slot.weight *= static_cast<Real>(pair.sel - (starts[type + 1] - starts[type]));
     }
     return slot;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate(const WeightedSlot& slot) const {
-    return d_.table.locate(d_.pairs[first_pair + slot.type].table, slot.r[0]);
+  KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate(const WeightedSlot<Real>& slot) const {
+    return d_.table.locate_from_origin(d_.pairs[slot.pair].table, slot.input);
   }
 
   /// With a gate radius the gate is not the switch, and neighbour j's dE/dgate moves into dE/dR.
   KOKKOS_FORCEINLINE_FUNCTION void move_gate(int j, Pack<Real, 4>& dE_dR, Real& dE_dgate) const {
     const Neighbour other = chunk_.neighbours_of(centre_)[first_ + j];
-    const Geometry geometry(d_.cutoff, other.d[0], other.d[1], other.d[2]);
-    dE_dR[0] += static_cast<Real>(dE_dgate * geometry.gate_slope(d_.cutoff) /
-                                  d_.pairs[first_pair + other.type].inv_std[0]);
+    const PairConstants<Real>& pair = d_.pairs[first_pair + other.type];
+    if (!pair.excluded)
+      dE_dR[0] += dE_dgate * geometry_of(other).gate_slope(d_.cutoff) / pair.scale[0];
     dE_dgate = 0;
   }
 
@@ -67,13 +73,13 @@ class Slots {
   KOKKOS_FORCEINLINE_FUNCTION void write_gradient(int j, const Pack<Real, 4>& dE_dR, Real dE_dsw,
                                                   bool add) const {
     const Neighbour other = chunk_.neighbours_of(centre_)[first_ + j];
-    const PairConstants& pair = d_.pairs[first_pair + other.type];
-    const double weight = pair.excluded ? 0 : pair.weight;
-    double dE_draw[4];
+    const PairConstants<Real>& pair = d_.pairs[first_pair + other.type];
+    const Real weight = pair.excluded ? 0 : pair.weight;
+    const Pack<Real, 4> scale = pair.scale;
+    Real dE_draw[4];
     DPTAB_UNROLL
-    for (int c = 0; c < 4; ++c) dE_draw[c] = weight * pair.inv_std[c] * dE_dR[c];
-    Geometry(d_.cutoff, other.d[0], other.d[1], other.d[2])
-        .chain(dE_draw, weight * dE_dsw, add, chunk_.gradient(centre_, first_ + j));
+    for (int c = 0; c < 4; ++c) dE_draw[c] = weight * scale[c] * dE_dR[c];
+    geometry_of(other).chain(dE_draw, weight * dE_dsw, add, chunk_.gradient(centre_, first_ + j));
   }
 
   int neighbours;
@@ -81,6 +87,10 @@ class Slots {
   int first_pair;  ///< of the centre's type, in `TabulatedDescriptor::pairs`
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION GeometryIn<Real> geometry_of(const Neighbour& other) const {
+    return {d_.cutoff, other.d[0], other.d[1], other.d[2]};
+  }
+
   const TabulatedDescriptor<Real>& d_;
   const Chunk& chunk_;
   Index centre_;
@@ -89,10 +99,9 @@ class Slots {
 };
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> scaled_environment(const WeightedSlot& slot,
-                                                             double factor) {
-  return {{static_cast<Real>(factor * slot.r[0]), static_cast<Real>(factor * slot.r[1]),
-           static_cast<Real>(factor * slot.r[2]), static_cast<Real>(factor * slot.r[3])}};
+KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> scaled_environment(const WeightedSlot<Real>& slot,
+                                                             Real factor) {
+  return {{factor * slot.r[0], factor * slot.r[1], factor * slot.r[2], factor * slot.r[3]}};
 }
 
 template <class Real>

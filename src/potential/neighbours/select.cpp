@@ -4,13 +4,14 @@
 
 #include "core/instantiate.hpp"
 #include "core/run.hpp"
+#include "potential/neighbours/look_ahead.hpp"
 
 namespace dptab::potential::detail {
 
 /// A wave collects the sites within the cutoff in scratch and sorts them by counting. Whenever the
 /// scratch fills up it keeps the nearest, so a row of the list may have any length.
 struct SelectNeighbours {
-  static constexpr int min_teams_per_unit = 3;
+  static constexpr int min_teams_per_unit = 4;
   static constexpr bool has_prologue = true;
   static constexpr int ahead = 4;  ///< gathers in flight
 
@@ -20,12 +21,16 @@ struct SelectNeighbours {
   std::int32_t site_count;
   Chunk chunk;
   StatusWords* status;
-  int room;                              ///< for candidates, in each wave
-  ScratchSlot<double> keys;              ///< squared distances
+  int room;  ///< for candidates, in each wave
+  /// A key is a block, then a squared distance in fixed point with this many bits and this unit.
+  int distance_bits;
+  double inverse_unit;
+  ScratchSlot<std::int32_t> keys;
   ScratchSlot<std::int32_t> candidates;  ///< the sites that are held
   ScratchSlot<std::uint16_t> ranks;
   ScratchSlot<std::int32_t> sorted;
-  ScratchSlot<std::uint16_t> filled;  ///< of each block
+  ScratchSlot<std::uint16_t> firsts;  ///< where each block starts among the sorted
+  ScratchSlot<std::uint16_t> starts;  ///< and among the neighbours
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -37,6 +42,11 @@ struct SelectNeighbours {
     const Index atom = load_settled(team, chunk.atoms + centre);
     const List::Row listed = list.row(team, atom);
     const Index length = listed.length;
+    if (lanes > 1 && list.stride == 1) {
+      const List::Row later =
+          list.row(team, load_settled(team, chunk.atoms + later_centre(chunk, centre)));
+      prefetch_with_wave(team, later.entries, static_cast<int>(smaller<Index>(later.length, 1024)));
+    }
     std::int32_t indices[ahead] = {};
     fetch(team, listed, 0, indices);
     team.wait_for_previous_kernel();
@@ -47,7 +57,7 @@ struct SelectNeighbours {
     int held = 0;
     bool truncated = false;
     for (Index begin = 0; begin < length; begin += ahead * lanes) {
-      double distances[ahead];
+      std::int32_t found[ahead];
       DPTAB_UNROLL
       for (int i = 0; i < ahead; ++i) {
         indices[i] =
@@ -56,11 +66,11 @@ struct SelectNeighbours {
       DPTAB_UNROLL
       for (int i = 0; i < ahead; ++i) {
         const Site other = sites[indices[i] < 0 ? atom : indices[i]];
-        distances[i] = distance_squared(origin, other);
+        const double distance = distance_squared(origin, other);
+        found[i] = key_of(other, distance);
         // A CPU cannot predict which sites are near. So a far one becomes -1 without a branch, and
         // is stored below like the others, for the next near one to overwrite.
-        indices[i] |=
-            (other.type >> 31) | -static_cast<int>(!(distances[i] <= rules.cutoff_squared));
+        indices[i] |= (other.type >> 31) | -static_cast<int>(!(distance <= rules.cutoff_squared));
       }
       DPTAB_UNROLL
       for (int i = 0; i < ahead; ++i) {
@@ -70,15 +80,20 @@ struct SelectNeighbours {
         }
         if (lanes == 1 || indices[i] >= 0)
           hold(team, base + held + count_lanes(lanes_below(near, team.lane())), indices[i],
-               distances[i]);
+               found[i]);
         held += count_lanes(near);
       }
       fetch(team, listed, begin + ahead * lanes, indices);
     }
-    sort(team, atom, held);
-    const int considered = rules.nearest_by_type ? held : smaller(held, rules.slots);
-    fill_slots(team, centre, origin, within_capacity(team, origin, considered),
-               truncated || held > considered);
+    if (held > rules.capacity) held = keep_nearest(team, origin, held, truncated);
+    fill_slots(team, centre, origin, held, truncated);
+  }
+
+  /// Keys order sites as their blocks and distances do, unless they are equal.
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t key_of(const Site& site, double distance) const {
+    const double within = distance <= rules.cutoff_squared ? distance : 0;
+    return (site.type > 0 ? block_of(site) : 0) << distance_bits |
+           static_cast<std::int32_t>(within * inverse_unit);
   }
 
   /// Loads the lane's entries from `begin` on, if the row has any. Beyond its end the last repeats.
@@ -99,24 +114,30 @@ struct SelectNeighbours {
                                                bool& truncated) const {
     const std::uint8_t* holes = rules.holes + origin.type * rules.types;
     const int base = team.wave() * room;
-    sort(team, origin.target, held);
-    if (rules.nearest_by_type) place_in_blocks(team, holes, held);
+    team.wave_sync();
+    for (int at = base + team.lane(); !rules.nearest_by_type && at < base + held;
+         at += Team::wave_size) {
+      team.scratch(keys).store(at, team.scratch(keys).load(at) & ((1 << distance_bits) - 1));
+    }
+    sort(team, origin, held);
+    if (rules.nearest_by_type) find_blocks(team, holes, held);
     int count = 0;
     for (int begin = 0; begin < held; begin += Team::wave_size) {
       const int i = begin + team.lane();
       const int at = base + smaller(i, held - 1);
       const std::int32_t index = team.scratch(sorted).load(at);
       const Site other = sites[index];
-      const double key = distance_squared(origin, other);
-      bool kept = i < rules.slots;
+      const double distance = distance_squared(origin, other);
+      bool kept = i < smaller(held, rules.slots);
       if (rules.nearest_by_type) {
         const int block = block_of(other);
-        const int position = team.scratch(ranks).load(at);
+        const int position = at - base - first_of(team, block);
         kept = i < held && position < rules.sel[block];
-        truncated = truncated || (holes[other.type] == 0 && is_lost(block, position, key));
+        truncated = truncated || (holes[other.type] == 0 && is_lost(block, position, distance));
       }
       const LaneMask all = team.ballot(kept);
-      if (kept) hold(team, base + count + count_lanes(lanes_below(all, team.lane())), index, key);
+      const int to = base + count + count_lanes(lanes_below(all, team.lane()));
+      if (kept) hold(team, to, index, key_of(other, distance));
       count += count_lanes(all);
     }
     truncated = truncated || !rules.nearest_by_type;
@@ -138,11 +159,11 @@ struct SelectNeighbours {
   }
 
   /// Whether some descriptor has no slot for a neighbour within its own cutoff.
-  KOKKOS_FORCEINLINE_FUNCTION bool is_lost(int block, int position, double key) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool is_lost(int block, int position, double distance) const {
     bool lost = false;
     for (int i = 0; i < rules.descriptors; ++i) {
       const SlotLimit& limit = rules.limits[i * rules.blocks + block];
-      lost = lost || (position >= limit.sel && key < limit.cutoff_squared);
+      lost = lost || (position >= limit.sel && distance < limit.cutoff_squared);
     }
     return lost;
   }
@@ -160,138 +181,152 @@ struct SelectNeighbours {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void hold(const Team& team, int at, std::int32_t index,
-                                        double key) const {
+                                        std::int32_t key) const {
     team.scratch(keys).store(at, key);
     team.scratch(candidates).store(at, index);
   }
 
-  /// Fills `sorted` by distance, and by index where that is equal.
+  /// Fills `sorted` by key, then by distance, then by index.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void sort(const Team& team, Index atom, int held) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sort(const Team& team, const Site& origin, int held) const {
     constexpr int lanes = Team::wave_size;
     const int base = team.wave() * room;
     const auto key = team.scratch(keys);
+    if (lanes > 1 && team.lane() < round_up(held, 4) - held)
+      key.store(base + held + team.lane(), INT32_MAX);
     team.wave_sync();
     int sum = 0;
     for (int first = team.lane(); first < held; first += 3 * lanes) {
-      const double a = key.load(base + first);
-      const double b = key.load(base + smaller(first + lanes, held - 1));
-      const double c = key.load(base + smaller(first + 2 * lanes, held - 1));
-      // On a CPU the counts are as wide as the keys, so that a vector of comparisons adds directly.
-      using Count = std::conditional_t<lanes == 1, Index, int>;
-      Count below_a = 0;
-      Count below_b = 0;
-      Count below_c = 0;
-      DPTAB_SIMD_SUM(below_a, below_b, below_c)
-      for (int i = 0; i < held; ++i) {
-        const double other = key.load(base + i);
-        below_a += other < a;
-        below_b += other < b;
-        below_c += other < c;
-      }
-      const Count below[3] = {below_a, below_b, below_c};
+      const std::int32_t a = key.load(base + first);
+      const std::int32_t b = key.load(base + smaller(first + lanes, held - 1));
+      const std::int32_t c = key.load(base + smaller(first + 2 * lanes, held - 1));
+      const Pack<int, 4> below = count_below(team, held, a, b, c);
       DPTAB_UNROLL
       for (int i = 0; i < 3; ++i) {
         if (first + i * lanes >= held) continue;
         team.scratch(ranks).store(base + first + i * lanes, static_cast<std::uint16_t>(below[i]));
-        sum += static_cast<int>(below[i]);
+        sum += below[i];
       }
     }
 
     const bool has_ties = wave_reduce(team, sum, Sum{}) != held * (held - 1) / 2;
+    DPTAB_NO_UNROLL
     for (int mine = team.lane(); mine < held; mine += lanes) {
-      const std::int32_t index = team.scratch(candidates).load(base + mine);
-      int rank = team.scratch(ranks).load(base + mine);
-      for (int i = 0; has_ties && i < held; ++i) {
-        if (i == mine || key.load(base + i) != key.load(base + mine)) continue;
-        const std::int32_t other = team.scratch(candidates).load(base + i);
-        if (other == index) status->report(team, listed_twice, atom, index);
-        rank += other < index || (other == index && i < mine);
-      }
-      team.scratch(sorted).store(base + rank, index);
+      const int rank = team.scratch(ranks).load(base + mine) +
+                       (has_ties ? equals_before(team, origin, held, mine) : 0);
+      team.scratch(sorted).store(base + rank, team.scratch(candidates).load(base + mine));
     }
     team.wave_sync();
   }
 
-  /// The number of earlier neighbours in `block`, which is -1 for a lane without one.
+  /// How many of the held keys are less than each of three.
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION int position_in(const Team& team, int block) const {
-    const auto counts = team.scratch(filled);
-    int position = 0;
-    for (LaneMask open = team.ballot(block >= 0); open != 0;) {
-      const int leader = first_lane(open);
-      const int current = team.shuffle(block, leader);
-      const LaneMask same = team.ballot(block == current);
-      const int at = team.wave() * rules.blocks + current;
-      int before = 0;
-      if (team.lane() == leader) {
-        before = counts.load(at);
-        counts.store(at, static_cast<std::uint16_t>(before + count_lanes(same)));
-      }
-      before = team.shuffle(before, leader);
-      if (block == current) position = before + count_lanes(lanes_below(same, team.lane()));
-      open &= ~same;
-    }
-    team.wave_sync();
-    return position;
-  }
-
-  /// Leaves each sorted candidate's position in its block in `ranks`, and in `filled` where each
-  /// block's neighbours start.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void place_in_blocks(const Team& team, const std::uint8_t* holes,
-                                                   int held) const {
-    constexpr int lanes = Team::wave_size;
+  KOKKOS_FORCEINLINE_FUNCTION Pack<int, 4> count_below(const Team& team, int held, std::int32_t a,
+                                                       std::int32_t b, std::int32_t c) const {
     const int base = team.wave() * room;
-    const int first_block = team.wave() * rules.blocks;
-    for (int u = team.lane(); u < rules.blocks; u += lanes)
-      team.scratch(filled).store(first_block + u, 0);
-    team.wave_sync();
-    for (int begin = 0; begin < held; begin += lanes) {
-      const int i = begin + team.lane();
-      const int block = i >= held          ? -1
-                        : rules.blocks > 1 ? sites[team.scratch(sorted).load(base + i)].type
-                                           : 0;
-      const int position = position_in(team, block);
-      if (i < held) team.scratch(ranks).store(base + i, static_cast<std::uint16_t>(position));
+    // Keys are not negative, so the sign of a difference counts, with no branch or choice.
+    const auto less = [](std::int32_t x, std::int32_t y) {
+      return static_cast<int>(static_cast<std::uint32_t>(x - y) >> 31);
+    };
+    int below_a = 0;
+    int below_b = 0;
+    int below_c = 0;
+    constexpr int n = Team::wave_size == 1 ? 1 : 4;
+    const auto packs = team.scratch(slot_as<Pack<std::int32_t, n>>(keys));
+    DPTAB_SIMD_SUM(below_a, below_b, below_c)
+    for (int i = base / n; i < (base + held + n - 1) / n; ++i) {
+      const Pack<std::int32_t, n> others = packs.load(i);
+      DPTAB_UNROLL
+      for (int k = 0; k < n; ++k) {
+        below_a += less(others[k], a);
+        below_b += less(others[k], b);
+        below_c += less(others[k], c);
+      }
     }
+    return {{below_a, below_b, below_c, 0}};
+  }
+
+  /// How many candidates have the same key as `mine`, and come before it.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION int equals_before(const Team& team, const Site& origin, int held,
+                                                int mine) const {
+    const int base = team.wave() * room;
+    const std::int32_t key = team.scratch(keys).load(base + mine);
+    const std::int32_t index = team.scratch(candidates).load(base + mine);
+    const double distance = distance_squared(origin, sites[index]);
+    int count = 0;
+    DPTAB_NO_UNROLL
+    for (int i = 0; i < held; ++i) {
+      if (team.scratch(keys).load(base + i) != key || i == mine) continue;
+      const std::int32_t other = team.scratch(candidates).load(base + i);
+      if (other == index) status->report(team, listed_twice, origin.target, index);
+      const double its = distance_squared(origin, sites[other]);
+      count += its != distance ? its < distance : other != index ? other < index : i < mine;
+    }
+    return count;
+  }
+
+  /// Fills `firsts` and `starts` from the keys.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void find_blocks(const Team& team, const std::uint8_t* holes,
+                                               int held) const {
+    int first = 0;
     int start = 0;
-    for (int u = 0; team.lane() == 0 && u < rules.blocks; ++u) {
-      const int count = smaller<int>(team.scratch(filled).load(first_block + u), rules.sel[u]);
-      team.scratch(filled).store(first_block + u, static_cast<std::uint16_t>(start));
-      if (holes[u] == 0) start += count;
+    DPTAB_NO_UNROLL
+    for (int u = 0; u < rules.blocks; ++u) {
+      if (team.lane() == 0) {
+        team.scratch(firsts).store(team.wave() * rules.blocks + u,
+                                   static_cast<std::uint16_t>(first));
+        team.scratch(starts).store(team.wave() * rules.blocks + u,
+                                   static_cast<std::uint16_t>(start));
+      }
+      if (u + 1 == rules.blocks) break;
+      int count = 0;
+      for (int begin = 0; begin < held; begin += Team::wave_size) {
+        const int i = begin + team.lane();
+        const std::int32_t key = team.scratch(keys).load(team.wave() * room + smaller(i, held - 1));
+        count += count_lanes(team.ballot(i < held && key >> distance_bits == u));
+      }
+      first += count;
+      if (holes[u] == 0) start += smaller(count, rules.sel[u]);
     }
     team.wave_sync();
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION int first_of(const Team& team, int block) const {
+    return team.scratch(firsts).load(team.wave() * rules.blocks + block);
   }
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void fill_slots(const Team& team, Index centre, const Site& origin,
                                               int held, bool truncated) const {
     const std::uint8_t* holes = rules.holes + origin.type * rules.types;
-    place_in_blocks(team, holes, held);
+    sort(team, origin, held);
+    find_blocks(team, holes, held);
     const int first_block = team.wave() * rules.blocks;
     bool close = false;
     bool untrained = false;
     int count = 0;
     for (int begin = 0; begin < held; begin += Team::wave_size) {
-      const int at = team.wave() * room + smaller(begin + team.lane(), held - 1);
-      const Site other = sites[team.scratch(sorted).load(at)];
+      const int rank = smaller(begin + team.lane(), held - 1);
+      const Site other = sites[team.scratch(sorted).load(team.wave() * room + rank)];
       const int block = block_of(other);
-      const std::uint16_t position = team.scratch(ranks).load(at);
-      const double key = distance_squared(origin, other);
+      const auto position = static_cast<std::uint16_t>(rank - first_of(team, block));
+      const double distance = distance_squared(origin, other);
       const bool wanted = begin + team.lane() < held && holes[other.type] == 0;
-      truncated = truncated || (wanted && is_lost(block, position, key));
-      if (wanted && key < same_place_squared)
+      truncated = truncated || (wanted && is_lost(block, position, distance));
+      if (wanted && distance < same_place_squared)
         status->report(team, coincident, origin.target, other.target);
       const bool kept = wanted && position < rules.sel[block];
       const LaneMask all = team.ballot(kept);
       // Only a block that all types share can have holes among its neighbours.
-      const int place = rules.blocks > 1 ? team.scratch(filled).load(first_block + block) + position
+      const int place = rules.blocks > 1 ? team.scratch(starts).load(first_block + block) + position
                                          : count + count_lanes(lanes_below(all, team.lane()));
       count += count_lanes(all);
       if (!kept) continue;
-      close = close || key < rules.close_squared;
-      untrained = untrained || key < rules.trained_squared;
+      close = close || distance < rules.close_squared;
+      untrained = untrained || distance < rules.trained_squared;
       chunk.neighbours_of(centre)[place] = {
           {other.x[0] - origin.x[0], other.x[1] - origin.x[1], other.x[2] - origin.x[2]},
           other.target,
@@ -301,7 +336,7 @@ struct SelectNeighbours {
 
     for (int u = team.lane(); u <= rules.blocks; u += Team::wave_size) {
       chunk.starts_of(centre)[u] =
-          u < rules.blocks ? team.scratch(filled).load(first_block + u) : count;
+          u < rules.blocks ? team.scratch(starts).load(first_block + u) : count;
     }
     truncated = team.ballot(truncated) != 0;
     close = team.ballot(close) != 0;
@@ -320,7 +355,9 @@ template <class Space>
 void select_neighbours(const Space& space, const SlotRules& rules, const List& list,
                        const Placement& placement, const Chunk& chunk, StatusWords* status) {
   const int room = round_up(rules.capacity + 65, 8);
-  const int waves = waves_of<Space>(4, 18 * room + 2 * rules.blocks);
+  const int waves = waves_of<Space>(4, 14 * room + 4 * rules.blocks);
+  int distance_bits = 30;
+  while ((rules.blocks - 1) >> (30 - distance_bits) > 0) --distance_bits;
   ScratchLayout scratch;
   const SelectNeighbours kernel{rules,
                                 list,
@@ -329,10 +366,13 @@ void select_neighbours(const Space& space, const SlotRules& rules, const List& l
                                 chunk,
                                 status,
                                 room,
-                                scratch.add<double>(waves * room),
+                                distance_bits,
+                                ((1 << distance_bits) - 2) / rules.cutoff_squared,
+                                scratch.add<std::int32_t>(waves * room),
                                 scratch.add<std::int32_t>(waves * room),
                                 scratch.add<std::uint16_t>(waves * room),
                                 scratch.add<std::int32_t>(waves * room),
+                                scratch.add<std::uint16_t>(waves * rules.blocks),
                                 scratch.add<std::uint16_t>(waves * rules.blocks)};
   run_waves(space, "dptab::potential::select", chunk.centres, waves, scratch.bytes(), kernel);
 }

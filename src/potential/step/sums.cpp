@@ -4,6 +4,7 @@
 
 #include "core/instantiate.hpp"
 #include "core/run.hpp"
+#include "potential/neighbours/look_ahead.hpp"
 
 namespace dptab::potential::detail {
 
@@ -86,6 +87,9 @@ struct ScatterGradients {
       sums.status->close_atoms += sums.status->close_centres;
       sums.status->close_centres = 0;
     }
+    const Index later = later_centre(chunk, centre);
+    prefetch_neighbours(team, chunk, later);
+    prefetch_with_wave(team, chunk.gradient(later, 0), 3 * likely_neighbours(chunk));
     const Index atom = chunk.atoms[centre];
     const int count = chunk.count(centre);
     double* terms = sums.terms + atom * centre_terms;

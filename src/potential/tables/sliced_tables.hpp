@@ -13,6 +13,7 @@ struct TableAddress {
   int first_cell;
   int first_row;
   int rows;
+  float inner;  ///< inputs nearer than this to the origin lie in the first row of their side
 };
 
 /// A row of the tables, as the position of its first value, and the distance from its knot.
@@ -42,6 +43,12 @@ struct SlicedTables {
     return {static_cast<Real>(at.offset), start_of(table, at.row)};
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate_from_origin(const TableAddress& table,
+                                                             Real x) const {
+    const GridPlace<Real> at = grid.locate<false>(cells + table.first_cell, x);
+    return {at.offset, start_of(table, at.row)};
+  }
+
   /// The slices of the row at `start`, from function `first` on, as the rows of a table.
   template <int Slice>
   KOKKOS_FORCEINLINE_FUNCTION PackedTable<Real> slices(int start, int first) const {
@@ -56,29 +63,47 @@ inline std::vector<TableAddress> addresses_of(const DescriptorTables& tables) {
   std::vector<TableAddress> addresses;
   TableAddress next{};
   for (const OctaveTable& table : tables.tables) {
+    int inner = 1;
+    const auto is_innermost = [&](std::size_t side) {
+      return side >= table.cells.size() ||
+             table.cells[side + inner].shift == OctaveGrid::origin_shift;
+    };
+    while (inner < OctaveGrid::cells && is_innermost(0) && is_innermost(OctaveGrid::cells)) ++inner;
     addresses.push_back(
-        {table.origin, next.first_cell, next.first_row, static_cast<int>(table.rows)});
+        {table.origin, next.first_cell, next.first_row, static_cast<int>(table.rows),
+         bit_cast<float>((tables.grid.first_cell + inner) << OctaveGrid::cell_shift)});
     next.first_cell += static_cast<int>(table.cells.size());
     next.first_row += static_cast<int>(table.rows);
   }
   return addresses;
 }
 
+/// A kernel may read this many slices beyond the end of a row.
+inline constexpr int spare_slices = 3;
+
+/// With several `lanes`, each owns neighbouring functions of a slice, and their coefficients are
+/// dealt out to the lanes in turn, 16 bytes at a time. `slices` cannot read that layout.
 template <class Real>
-SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uploader& uploader) {
+SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uploader& uploader,
+                                 int lanes = 1) {
+  constexpr int n = pack_size<Real>;
+  const int per_lane = slice / lanes;
   constexpr int terms = SlicedTables<Real>::terms;
   std::vector<GridCell> cells;
   std::vector<Real> values;
-  values.reserve(tables.report.bytes / sizeof(double));
+  values.reserve(tables.report.bytes / sizeof(double) + spare_slices * terms * slice);
   for (const OctaveTable& table : tables.tables) {
     cells.insert(cells.end(), table.cells.begin(), table.cells.end());
     for (std::size_t at = 0; at < table.coefficients.size(); at += std::size_t{terms} * slice) {
-      for (int term = 0; term < terms; ++term) {
-        for (int k = 0; k < slice; ++k)
-          values.push_back(static_cast<Real>(table.coefficients[at + k * terms + term]));
+      for (int i = 0; i < terms * slice; ++i) {
+        const int of_lane = i / (lanes * n) * n + i % n;
+        const int k = i / n % lanes * per_lane + of_lane % per_lane;
+        values.push_back(
+            static_cast<Real>(table.coefficients[at + k * terms + of_lane / per_lane]));
       }
     }
   }
+  values.resize(values.size() + spare_slices * terms * slice);
   return {uploader.put("dptab::tables", values), uploader.put("dptab::tables::cells", cells),
           tables.grid, tables.width};
 }

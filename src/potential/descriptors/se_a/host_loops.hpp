@@ -29,10 +29,10 @@ struct SeAOnHost : SeAArrays<Real> {
     for (int first = 0; first < total; first += tile) {
       const int count = smaller(tile, total - first);
       for (int j = 0; j < count; ++j) {
-        const WeightedSlot slot = slots[first + j];
+        const WeightedSlot<Real> slot = slots[first + j];
         staged[j] = {
             scaled_environment<Real>(slot, weighted ? slot.weight : 1), slots.locate(slot),
-            static_cast<Real>(slot.gate),
+            slot.gate,
             Gated ? d.strips + Index{slots.first_pair + slot.type} * d.table.width : nullptr};
       }
       body(first, count, staged);

@@ -1,7 +1,7 @@
 #pragma once
 
-// The small matrix products between an atom's moments and its features, by one wave. They are bound
-// by loads, so each lane keeps four columns' worth of one factor in registers.
+// The small matrix products between an atom's moments and its features, by one wave. Each lane
+// keeps four columns' worth of one factor in registers.
 
 #include "descriptor/team/row_pack.hpp"
 #include "potential/descriptors/se_a/arrays.hpp"
@@ -33,33 +33,37 @@ KOKKOS_FORCEINLINE_FUNCTION Real spread_sum(const Team& team, const Pack<Real, 4
   return sum;
 }
 
-/// A wave's P and Q, or the derivatives by them, in scratch as (4, count).
+/// The same for four packs: a lane gets the whole sum of pack `lane / low % 4`.
+template <class Team, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> spread_packs(const Team& team, const Pack<Real, 4>* packs,
+                                                       int low) {
+  Pack<Real, 4> sums;
+  DPTAB_UNROLL
+  for (int c = 0; c < 4; ++c) {
+    const Pack<Real, 4> values{{packs[0][c], packs[1][c], packs[2][c], packs[3][c]}};
+    sums[c] = spread_sum(team, values, low, Team::wave_size);
+  }
+  return sums;
+}
+
+/// A wave's moments in scratch, or the derivatives by them: four components for each function.
 template <class Team, class Real>
 struct Moments {
   const Team& team;
-  ScratchSlot<Real> slot;
-  int count;
+  ScratchSlot<Pack<Real, 4>> slot;
+  int first;
 
-  KOKKOS_FORCEINLINE_FUNCTION int first() const { return team.wave() * 4 * count; }
-  KOKKOS_FORCEINLINE_FUNCTION Real load(int k, int c) const {
-    return team.scratch(slot).load(first() + c * count + k);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION void store(int k, int c, Real value) const {
-    team.scratch(slot).store(first() + c * count + k, value);
-  }
+  KOKKOS_FORCEINLINE_FUNCTION Moments operator+(int k) const { return {team, slot, first + k}; }
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> operator[](int k) const {
-    return {{load(k, 0), load(k, 1), load(k, 2), load(k, 3)}};
+    return team.scratch(slot).load(first + k);
   }
-};
-
-/// The moments as the forward pass has left them in global memory.
-template <class Real>
-struct KeptMoments {
-  const Real* values;
-  int count;
-
-  KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> operator[](int k) const {
-    return {{values[k], values[count + k], values[2 * count + k], values[3 * count + k]}};
+  KOKKOS_FORCEINLINE_FUNCTION void store(int k, const Pack<Real, 4>& value) const {
+    team.scratch(slot).store(first + k, value);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void put_component(int k, int c, Real value, bool add) const {
+    const auto components = team.scratch(slot_as<Real>(slot));
+    const int at = 4 * (first + k) + c;
+    components.store(at, add ? components.load(at) + value : value);
   }
 };
 
@@ -68,6 +72,7 @@ struct KeptMoments {
 template <class Team, class Real, bool Aligned>
 class AxisColumns {
   using Four = Pack<Real, 4>;
+  using InScratch = Moments<Team, Real>;
   static constexpr int n = pack_size<Real>;
   static constexpr int rows_at_once = Team::wave_size / 4;
 
@@ -75,85 +80,86 @@ class AxisColumns {
   KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis)
       : team_(team), functions_(functions), axis_(axis) {}
 
-  /// The axis part of `to` becomes the sum over k of matrix[k, l] times `from`[k].
-  template <class From>
-  KOKKOS_FORCEINLINE_FUNCTION void sum_columns(const Real* matrix, const From& from,
-                                               const Moments<Team, Real>& to) const {
+  /// to[l] = the sum over k of matrix[k, l] times p[k].
+  KOKKOS_FORCEINLINE_FUNCTION void sum_columns(const Real* matrix, const InScratch& p,
+                                               const InScratch& to) const {
     each_tile([&](int l) {
       Four sums[4] = {};
-      struct Row {
-        Four entries;
-        Four moment;
+      const auto add = [&](int k, const Four& entries) {
+        const Four moment = p[k];
+        DPTAB_UNROLL
+        for (int i = 0; i < 4; ++i) add_scaled(sums[i], moment, entries[i]);
       };
-      each_row<3>(
-          [&](int k) {
-            return Row{load(matrix, k, l), from[k]};
-          },
-          [&](int, bool real, const Row& row) {
-            DPTAB_UNROLL
-            for (int i = 0; i < 4; ++i)
-              add_scaled(sums[i], row.moment, real ? +row.entries[i] : Real(0));
-          });
-      DPTAB_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        const Real sum = spread_sum(team_, sums[i], 4, Team::wave_size);
-        if (team_.lane() < 16 && column(l, i) < axis_)
-          to.store(functions_ + column(l, i), team_.lane() / 4, sum);
+      constexpr int ahead = Aligned ? n : 1;  // rows in flight
+      int k = team_.lane() / 4;
+      DPTAB_NO_UNROLL
+      for (; ahead > 1 && k + (ahead - 1) * rows_at_once < functions_; k += ahead * rows_at_once) {
+        Four rows[ahead];
+        DPTAB_UNROLL
+        for (int i = 0; i < ahead; ++i) rows[i] = load(matrix, k + i * rows_at_once, l);
+        DPTAB_UNROLL
+        for (int i = 0; i < ahead; ++i) add(k + i * rows_at_once, rows[i]);
       }
+      DPTAB_NO_UNROLL
+      for (; k < functions_; k += rows_at_once) add(k, load(matrix, k, l));
+      const Four sum = spread_packs(team_, sums, 4);
+      const int own = column(l, team_.lane() / 4);
+      if (team_.lane() < 16 && own < axis_) to.store(own, sum);
     });
     team_.wave_sync();
   }
 
-  /// features[k, l] = P[k] · Q[l].
-  KOKKOS_FORCEINLINE_FUNCTION void write_features(const Moments<Team, Real>& moments,
+  /// features[k, l] = p[k] · q[l].
+  KOKKOS_FORCEINLINE_FUNCTION void write_features(const InScratch& p, const InScratch& q,
                                                   Real* features) const {
     each_tile([&](int l) {
-      Four q[4];
-      load_axis(moments, l, q);
+      Four columns[4];
+      load_axis(q, l, columns);
+      DPTAB_NO_UNROLL
       for (int k = team_.lane() / 4; k < functions_ && l < axis_; k += rows_at_once) {
-        const Four p = moments[k];
+        const Four moment = p[k];
         Real* to = features + k * axis_;
         DPTAB_UNROLL
-        for (int first = 0; first < 4; first += n) {
-          Pack<Real, n> part;
+        for (int first = 0; first < 4; first += width) {
+          Pack<Real, width> part;
           DPTAB_UNROLL
-          for (int i = 0; i < n; ++i) part[i] = dot(p, q[first + i]);
-          if constexpr (Aligned) {
-            if (column(l, first) < axis_)
-              store_pack<Access::streaming>(team_, to + column(l, first), part);
-          } else {
-            DPTAB_UNROLL
-            for (int i = 0; i < n; ++i) {
-              if (column(l, first + i) < axis_) to[column(l, first + i)] = part[i];
-            }
-          }
+          for (int i = 0; i < width; ++i) part[i] = dot(moment, columns[first + i]);
+          if (first == 0 || column(l, first) < axis_)
+            store_pack<Access::streaming>(team_, to + column(l, first), part);
         }
       }
     });
   }
 
-  /// Adds to `to`[k], or without `add` sets it to, the sum over l of matrix[k, l] times the axis
-  /// part of `from`.
-  template <class From>
-  KOKKOS_FORCEINLINE_FUNCTION void sum_rows(const Real* matrix, const From& from,
-                                            const Moments<Team, Real>& to, bool add) const {
+  /// to[k] = the sum over l of a[k, l] times x[l], and of b[k, l] times y[l].
+  KOKKOS_FORCEINLINE_FUNCTION void sum_rows(const Real* a, const InScratch& x, const Real* b,
+                                            const InScratch& y, const InScratch& to) const {
     each_tile([&](int l) {
-      Four q[4];
-      load_axis(from, l, q);
-      each_row<3>([&](int k) { return load(matrix, k, l); },
-                  [&](int k, bool real, const Four& entries) {
-                    Four sum{};
-                    DPTAB_UNROLL
-                    for (int i = 0; i < 4; ++i) add_scaled(sum, q[i], entries[i]);
-                    const int c = team_.lane() % 4;
-                    const Real mine = spread_sum(team_, sum, 1, 4);
-                    if (real) to.store(k, c, add ? to.load(k, c) + mine : mine);
-                  });
-      add = true;
+      Four of_a[4];
+      Four of_b[4];
+      load_axis(x, l, of_a);
+      load_axis(y, l, of_b);
+      DPTAB_NO_UNROLL
+      for (int first = 0; first < functions_; first += rows_at_once) {
+        const int k = first + team_.lane() / 4;
+        const Four row_a = load(a, smaller(k, functions_ - 1), l);
+        const Four row_b = load(b, smaller(k, functions_ - 1), l);
+        Four sum{};
+        DPTAB_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          add_scaled(sum, of_a[i], row_a[i]);
+          add_scaled(sum, of_b[i], row_b[i]);
+        }
+        const Real mine = spread_sum(team_, sum, 1, 4);
+        if (k < functions_) to.put_component(k, team_.lane() % 4, mine, l >= 16);
+      }
     });
+    team_.wave_sync();
   }
 
  private:
+  static constexpr int width = Aligned ? n : 1;  ///< of an access
+
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Body& body) const {
     DPTAB_NO_UNROLL
@@ -163,25 +169,9 @@ class AxisColumns {
   /// The lane's column i, if its first is l: each access of four lanes covers whole sectors.
   KOKKOS_FORCEINLINE_FUNCTION static int column(int l, int i) { return l + i / n * 4 * n + i % n; }
 
-  /// `Ahead` loads are in flight. Lanes beyond the last row repeat it, and are told so.
-  template <int Ahead, class Load, class Use>
-  KOKKOS_FORCEINLINE_FUNCTION void each_row(const Load& load_row, const Use& use) const {
-    DPTAB_NO_UNROLL
-    for (int first = 0; first < functions_; first += Ahead * rows_at_once) {
-      const auto row = [&](int i) { return first + i * rows_at_once + team_.lane() / 4; };
-      decltype(load_row(0)) rows[Ahead];
-      DPTAB_UNROLL
-      for (int i = 0; i < Ahead; ++i) rows[i] = load_row(smaller(row(i), functions_ - 1));
-      DPTAB_UNROLL
-      for (int i = 0; i < Ahead; ++i)
-        use(smaller(row(i), functions_ - 1), row(i) < functions_, rows[i]);
-    }
-  }
-
   /// Loads the lane's four columns of row k. Beyond the axis it repeats the last ones, since a load
   /// under a condition would wait for the one before.
   KOKKOS_FORCEINLINE_FUNCTION Four load(const Real* matrix, int k, int l) const {
-    constexpr int width = Aligned ? n : 1;
     Four entries;
     DPTAB_UNROLL
     for (int first = 0; first < 4; first += width) {
@@ -193,14 +183,12 @@ class AxisColumns {
     return entries;
   }
 
-  /// Loads the lane's four columns of Q, with zeros beyond the axis.
-  template <class From>
-  KOKKOS_FORCEINLINE_FUNCTION void load_axis(const From& moments, int l, Four (&q)[4]) const {
+  /// Loads the lane's four columns of `from`, with zeros beyond the axis.
+  KOKKOS_FORCEINLINE_FUNCTION void load_axis(const InScratch& from, int l, Four (&to)[4]) const {
     DPTAB_UNROLL
     for (int i = 0; i < 4; ++i) {
-      q[i] = {};
-      add_scaled(q[i], moments[functions_ + smaller(column(l, i), axis_ - 1)],
-                 Real(column(l, i) < axis_));
+      to[i] = {};
+      if (column(l, i) < axis_) to[i] = from[column(l, i)];
     }
   }
 

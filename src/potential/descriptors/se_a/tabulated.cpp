@@ -7,14 +7,14 @@
 
 namespace dptab::potential::detail {
 
-template <bool Backward, bool Gated, class Space, class Real>
-void launch_se_a(const Space& space, const char* label, const SeAArrays<Real>& arrays,
-                 [[maybe_unused]] bool add, const LaunchParams& params) {
-  using Tiles = SeATiles<Real, Gated>;
+template <bool Backward, int Slices, bool Gated, class Space, class Real>
+void launch_slices(const Space& space, const char* label, const SeAArrays<Real>& arrays,
+                   [[maybe_unused]] bool add, const LaunchParams& params) {
+  using Tiles = SeATiles<Real, Slices, Gated>;
   constexpr int wave_size = wave_size_of<Space>();
   const TabulatedDescriptor<Real>& d = arrays.d;
-  const int per_wave =
-      static_cast<int>(sizeof(Real)) * (4 * (d.functions + d.axis) + 13 * wave_size);
+  const int moments = d.functions + (Backward ? 2 : 1) * d.axis;
+  const int per_wave = static_cast<int>(sizeof(Real)) * (4 * moments + 13 * wave_size);
   const bool team_per_centre = params.shape == Shape::tiled;
   const int waves = waves_of<Space>(params.team_size / wave_size, per_wave);
   const Index items = Index{arrays.chunk.centres} * (team_per_centre ? waves : 1);
@@ -28,15 +28,30 @@ void launch_se_a(const Space& space, const char* label, const SeAArrays<Real>& a
                     scratch.add<Place<Real>>(threads),
                     scratch.add<Pack<Real, 4>>(threads),
                     scratch.add<typename Tiles::Gate>(Gated ? threads : 0),
-                    scratch.add<Real>(waves * 4 * (d.functions + d.axis))};
+                    scratch.add<Pack<Real, 4>>(waves * moments),
+                    moments};
   if constexpr (Backward) {
-    using Kernel = SeABackward<Real, Gated>;
+    using Kernel = SeABackward<Real, Slices, Gated>;
     const Kernel kernel{tiles, scratch.add<Real>(threads * Kernel::per_thread), add};
     run_waves(space, label, items, waves, scratch.bytes(), kernel);
   } else {
-    const SeAForward<Real, Gated> kernel{tiles};
+    const SeAForward<Real, Slices, Gated> kernel{tiles};
     run_waves(space, label, items, waves, scratch.bytes(), kernel);
   }
+}
+
+/// Takes the fewest passes that registers allow, each with as few slices as then suffice.
+template <bool Backward, bool Gated, class Space, class Real>
+void launch_se_a(const Space& space, const char* label, const SeAArrays<Real>& arrays, bool add,
+                 const LaunchParams& params) {
+  constexpr int most = sizeof(Real) == 4 ? 4 : Gated ? 2 : 3;
+  if constexpr (!Gated) {
+    const int all = arrays.d.table.width / axis_slice;
+    const int slices = divide_up(all, divide_up(all, most));
+    if (slices <= 2) return launch_slices<Backward, 2, Gated>(space, label, arrays, add, params);
+    if (slices == 3) return launch_slices<Backward, 3, Gated>(space, label, arrays, add, params);
+  }
+  launch_slices<Backward, most, Gated>(space, label, arrays, add, params);
 }
 
 template <bool Backward, bool Gated, class Space, class Real>
@@ -63,7 +78,9 @@ void run_se_a(const Space& space, const SeAArrays<Real>& arrays, bool add) {
 template <class Space, class Real>
 class SeAFromTables final : public DescriptorStage<Space, Real> {
  public:
-  explicit SeAFromTables(const StageSource& source) : d_(upload_tabulated<Real>(source)) {}
+  explicit SeAFromTables(const StageSource& source)
+      : d_(upload_tabulated<Real>(
+            source, SpaceTraits<Space>::uses_teams ? axis_slice / lane_functions : 1)) {}
 
   int columns() const override { return d_.functions * d_.axis; }
   Index bytes_per_centre() const override { return kept_per_centre() * sizeof(Real); }

@@ -1,122 +1,8 @@
 #include "core/instantiate.hpp"
-#include "potential/descriptors/channel_sums.hpp"
+#include "potential/descriptors/se_e3/forward.hpp"
 #include "potential/descriptors/se_e3/kind.hpp"
 
 namespace dptab::potential::detail {
-
-/// What both passes share: a centre's slots in scratch, block by block.
-template <class Real>
-struct SeE3Slots : ChannelSums<Real> {
-  using Slot = Pack<Real, 4>;  ///< the slot's weight, then its angular components
-
-  /// A block's slots in scratch: its neighbours, and then one for its padding unless that is zero.
-  struct Block {
-    int first;
-    int count;
-  };
-
-  ScratchSlot<Slot> staged;
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void stage(const Team& team, const Slots<Real>& slots,
-                                         Index centre) const {
-    const int base = team.wave() * (this->chunk.slots + this->chunk.blocks);
-    for (int j = team.lane(); j < slots.count; j += Team::wave_size) {
-      const WeightedSlot slot = slots[j];
-      Slot values = scaled_environment<Real>(slot, 1);
-      values[0] = static_cast<Real>(slot.weight);
-      const int before = j < slots.neighbours ? j : this->chunk.starts_of(centre)[slot.type + 1];
-      team.scratch(staged).store(base + before + slot.type, values);
-    }
-    team.wave_sync();
-  }
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION Block block(const Team& team, Index centre, int u) const {
-    const std::int32_t* starts = this->chunk.starts_of(centre);
-    const int first = team.wave() * (this->chunk.slots + this->chunk.blocks) + starts[u] + u;
-    const int neighbours = starts[u + 1] - starts[u];
-    const Slot padding = team.scratch(staged).load(first + neighbours);
-    return {first, neighbours + (padding[0] != 0 && product(padding, padding) != 0)};
-  }
-
-  /// Calls `body(u, its block, v, its block, their table)` for u <= v, unless a block is empty.
-  template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void each_pair_of_blocks(const Team& team, Index centre,
-                                                       const Body& body) const {
-    DPTAB_NO_UNROLL
-    for (int u = 0; u < this->chunk.blocks; ++u) {
-      const Block first = block(team, centre, u);
-      DPTAB_NO_UNROLL
-      for (int v = u; v < this->chunk.blocks && first.count > 0; ++v) {
-        const Block second = block(team, centre, v);
-        if (second.count > 0) body(u, first, v, second, this->d.pairs[u * this->d.types + v].table);
-      }
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static Real product(const Slot& a, const Slot& b) {
-    return a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION GridPlace<Real> locate(const TableAddress& table, Real q) const {
-    return this->d.table.grid.template locate<true>(this->d.table.cells + table.first_cell, q);
-  }
-};
-
-/// The lanes share the pairs evenly. Within a block, slot j is paired with itself and with the half
-/// of the block that follows it in a circle, so that each pair comes once and counts twice.
-template <class Real>
-struct SeE3Forward : SeE3Slots<Real> {
-  using Base = SeE3Slots<Real>;
-  using Block = typename Base::Block;
-  static constexpr int min_teams_per_unit = 2;
-
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const Index centre = item_of_wave(team);
-    if (centre >= this->chunk.centres) return;
-    this->stage(team, Slots<Real>(this->d, this->chunk, centre), centre);
-    DPTAB_NO_UNROLL
-    for (int first = 0; first < this->d.functions; first += sum_slice) {
-      double sums[sum_slice] = {};
-      this->each_pair_of_blocks(
-          team, centre,
-          [&](int u, const Block& js, int v, const Block& ks, const TableAddress table) {
-            // One thread's sum in float would lose digits over all pairs, so it goes slot by slot.
-            const int at_once = Team::wave_size == 1 ? 1 : js.count;
-            for (int j = 0; j < js.count; j += at_once)
-              add_pairs(team, js, j, j + at_once, ks, u == v, table, first, sums);
-          });
-      this->write_columns(team, centre, first, sums);
-    }
-  }
-
-  /// Adds the pairs of the slots from `j` up to `end`, for the slice from function `first` on.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void add_pairs(const Team& team, const Block& js, int j, int end,
-                                             const Block& ks, bool same, const TableAddress& table,
-                                             int first, double (&sums)[sum_slice]) const {
-    const int partners = same ? ks.count / 2 + 1 : ks.count;
-    Real own[sum_slice] = {};
-    DPTAB_NO_UNROLL
-    for (int i = team.lane();; i += Team::wave_size) {
-      for (; i >= partners; i -= partners) ++j;
-      if (j >= end) break;
-      const int k = !same ? i : j + i < ks.count ? j + i : j + i - ks.count;
-      const auto a = team.scratch(this->staged).load(js.first + j);
-      const auto b = team.scratch(this->staged).load(ks.first + k);
-      const Real q = this->product(a, b);
-      const Real factor = q * a[0] * b[0] * (same && i > 0 && 2 * i != ks.count ? 2 : 1);
-      const GridPlace<Real> at = this->locate(table, q);
-      this->each_function(
-          team, this->d.table.start_of(table, at.row), first,
-          [&](int m, const Quintic<Real>& g) { own[m] += factor * g.value(at.offset); });
-    }
-    DPTAB_UNROLL
-    for (int m = 0; m < sum_slice; ++m) sums[m] += own[m];
-  }
-};
 
 /// A lane takes a neighbour with all its partners. Most pairs lie in the few rows around 0. Those
 /// are multiplied with dE/dD once, after which a pair costs one quintic and not one for each
@@ -244,12 +130,22 @@ class SeE3FromTables final : public ChannelSumStage<Space, Real> {
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     const int slots = work.chunk.slots + work.chunk.blocks;
-    const int waves = waves_of<Space>(4, slots * static_cast<int>(sizeof(Slot)));
+    using Term = typename SlotPairs<Real>::Term;
+    constexpr int queued = 2 * wave_size_of<Space>();
+    const int waves =
+        waves_of<Space>(4, static_cast<int>(slots * sizeof(Slot) + queued * sizeof(Term)));
     ScratchLayout scratch;
-    const SeE3Forward<Real> kernel{
-        {{this->d_, work.chunk, features}, scratch.add<Slot>(waves * slots)}};
-    run_waves(work.space, "dptab::potential::se_e3_forward", work.chunk.centres, waves,
-              scratch.bytes(), kernel);
+    const SeE3Slots<Real> staged{{this->d_, work.chunk, features},
+                                 scratch.add<Slot>(waves * slots)};
+    const auto run = [&](const auto& kernel) {
+      run_waves(work.space, "dptab::potential::se_e3_forward", work.chunk.centres, waves,
+                scratch.bytes(), kernel);
+    };
+    if constexpr (SpaceTraits<Space>::uses_teams) {
+      run(SeE3Forward<Real>{staged, scratch.add<Term>(waves * queued)});
+    } else {
+      run(SeE3ForwardOnHost<Real>{staged});
+    }
   }
 
   void backward(const ChunkWork<Space>& work, const Features<Real>& features,

@@ -19,8 +19,8 @@ struct SeRForward : ChannelSums<Real> {
     const Slots<Real> slots(this->d, this->chunk, centre);
     const int base = team.wave() * (this->chunk.slots + this->chunk.blocks);
     for (int j = team.lane(); j < slots.count; j += Team::wave_size) {
-      const WeightedSlot slot = slots[j];
-      team.scratch(staged).store(base + j, {slots.locate(slot), static_cast<Real>(slot.weight)});
+      const WeightedSlot<Real> slot = slots[j];
+      team.scratch(staged).store(base + j, {slots.locate(slot), slot.weight});
     }
     for (int first = 0; first < this->d.functions; first += sum_slice) {
       double sums[sum_slice] = {};

@@ -2,12 +2,15 @@
 
 import ctypes
 import functools
+import inspect
 import os
 import warnings
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 
 PRECISIONS = {"double": 0, "f64": 0, "mixed": 1, "exact": 2}
+BAD_FRAMES = -5
+ERROR_LENGTH = 256
 
 
 class DptabWarning(UserWarning):
@@ -45,6 +48,21 @@ class Outputs(ctypes.Structure):
     ]
 
 
+class BatchInputs(ctypes.Structure):
+    _fields_ = [
+        ("frames", c_int64),
+        *((name, c_void_p) for name in ("first_atom", "types", "positions", "cells", "periodic")),
+        *((name, c_void_p) for name in ("fparam", "aparam")),
+    ]
+
+
+class BatchOutputs(ctypes.Structure):
+    _fields_ = [
+        *Outputs._fields_,
+        *((name, c_void_p) for name in ("tensor", "atom_tensor", "truncated_atoms", "errors")),
+    ]
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
     path = os.environ.get("DPTAB_LIBRARY") or Path(__file__).parent / "lib/libdptab_c.so"
@@ -65,21 +83,43 @@ def library() -> ctypes.CDLL:
     declare("close", None, c_void_p)
     declare("type_name", c_char_p, c_void_p, c_int)
     declare("cutoff", c_double, c_void_p)
-    for name in ("type_count", "fparam_count", "aparam_count"):
+    for name in ("type_count", "fparam_count", "aparam_count", "property"):
         declare(name, c_int, c_void_p)
+    for name in ("has_default_fparam", "has_type_names"):
+        declare(name, c_int, c_void_p)
+    declare("type_is_fitted", c_int, c_void_p, c_int)
+    declare("batch_atoms", c_int64, c_void_p)
     frame = (c_int64, c_void_p, c_void_p, c_void_p)
     declare("evaluate", c_int, c_void_p, *frame, POINTER(Inputs), POINTER(Outputs))
+    for name in ("evaluate_batch", "evaluate_committee"):
+        declare(name, c_int, c_void_p, POINTER(BatchInputs), POINTER(BatchOutputs))
+    declare("descriptor_columns", c_int, c_void_p, POINTER(c_int))
+    declare("describe_batch", c_int, c_void_p, POINTER(BatchInputs), c_void_p, c_void_p)
+    declare("open_committee", c_int, POINTER(c_void_p), c_int, POINTER(c_void_p))
+    declare("close_committee", None, c_void_p)
     return loaded
 
 
-def check(code: int, stacklevel: int = 3) -> None:
+def last_message() -> str:
+    message: bytes = library().dptab_message()
+    return message.decode(errors="replace")
+
+
+def check(code: int) -> None:
     if code == 0:
         return
-    message = library().dptab_message().decode(errors="replace")
     if code != _WARNING:
-        raise _ERRORS.get(code, RuntimeError)(message)
-    for line in message.splitlines():
-        warnings.warn(line, DptabWarning, stacklevel=stacklevel)
+        raise _ERRORS.get(code, RuntimeError)(last_message())
+    for line in last_message().splitlines():
+        warn(line)
+
+
+def warn(message: str) -> None:
+    """Attributes the warning to the nearest caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").split(".")[0] == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DptabWarning, stacklevel=level)
 
 
 def c_text(name: str, text: str | None) -> bytes | None:

@@ -1,17 +1,16 @@
-import dataclasses
 import os
-import warnings
 import weakref
 from collections.abc import Sequence
-from ctypes import c_void_p
-from typing import Any, Literal
+from ctypes import c_int, c_void_p
+from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ._arguments import addresses, atom_parameters, floats, periodic_axes, type_indices
+from ._batch import Batch, ByFrame, Signature
 from ._library import (
     PRECISIONS,
-    DptabWarning,
     Inputs,
     Options,
     Outputs,
@@ -19,28 +18,13 @@ from ._library import (
     check,
     library,
     read_file,
+    warn,
 )
+from ._results import BatchDescriptors, BatchResults, BatchTensors, Results, Tensors
+from ._run import describe_all, energies_of, tensors_of
 
 Precision = Literal["double", "f64", "mixed", "exact"]
-Floats = NDArray[np.float64]
-
-NO_TYPE = -1
-"""The type of an atom that the model should not see."""
-
-
-@dataclasses.dataclass(frozen=True)
-class Results:
-    """In eV and Å."""
-
-    energy: float
-    forces: Floats
-    """(atoms, 3)"""
-    virial: Floats
-    """(3, 3); stress is -virial / volume."""
-    atom_energy: Floats
-    """(atoms,)"""
-    atom_virial: Floats | None
-    """(atoms, 3, 3), if it was asked for."""
+Property = Literal["energy", "dipole", "polarizability"]
 
 
 class Model:
@@ -94,8 +78,8 @@ class Model:
         handle = self._handle = c_void_p()
         code = c.dptab_open_with(c_text("path", path), options, handle)
         weakref.finalize(self, c.dptab_close, handle)
-        check(code, stacklevel=4)
-        self._source = {
+        check(code)
+        self._source: dict[str, Any] = {
             "path": path,
             "contents": contents,
             "precision": precision,
@@ -110,6 +94,15 @@ class Model:
         self.cutoff: float = c.dptab_cutoff(handle)
         self.fparam_count: int = c.dptab_fparam_count(handle)
         self.aparam_count: int = c.dptab_aparam_count(handle)
+        self.has_default_fparam = bool(c.dptab_has_default_fparam(handle))
+        self.has_type_names = bool(c.dptab_has_type_names(handle))
+        self.predicts: Property = get_args(Property)[c.dptab_property(handle)]
+        self.fitted_types = tuple(
+            index for index in range(len(self.type_map)) if c.dptab_type_is_fitted(handle, index)
+        )
+        self._signature = Signature(
+            self.type_map, self.fparam_count, self.aparam_count, c.dptab_batch_atoms(handle)
+        )
 
     # Two objects must not share a handle, and the file may have changed or gone. So a copy is
     # opened from the bytes that were read.
@@ -123,8 +116,7 @@ class Model:
         only_a_path = f"this pickle from dptab 0.1.0 holds only the path {source['path']}"
         if not os.path.exists(source["path"]):
             raise ValueError(f"{only_a_path}, and that file is gone")
-        message = f"{only_a_path}; the file is read anew, and may have changed since"
-        warnings.warn(message, DptabWarning, stacklevel=2)
+        warn(f"{only_a_path}; the file is read anew, and may have changed since")
         Model.__init__(self, **source)
 
     def evaluate(
@@ -144,15 +136,14 @@ class Model:
         vectors; all repeat unless `periodic` marks some. `aparam` has one row for each atom, or
         one for all.
         """
-        indices = self._type_indices(types)
+        require(self, "energy")
+        indices = type_indices(types, self.type_map)
         atoms = len(indices)
-        coordinates = _floats("positions", positions, (atoms, 3))
-        vectors = None if cell is None else _floats("cell", cell, (3, 3))
-        repeats = None if periodic is None else _periodic_axes(periodic)
-        frame = (
-            None if fparam is None else _floats("fparam", np.ravel(fparam), (self.fparam_count,))
-        )
-        each = None if aparam is None else self._atom_parameters(aparam, atoms)
+        coordinates = floats("positions", positions, (atoms, 3))
+        vectors = None if cell is None else floats("cell", cell, (3, 3))
+        repeats = None if periodic is None else periodic_axes(periodic)
+        frame = None if fparam is None else floats("fparam", np.ravel(fparam), (self.fparam_count,))
+        each = None if aparam is None else atom_parameters(aparam, atoms, self.aparam_count)
 
         energy, forces, virial = np.empty(()), np.empty((atoms, 3)), np.empty((3, 3))
         energies = np.empty(atoms)
@@ -161,68 +152,88 @@ class Model:
             library().dptab_evaluate(
                 self._handle,
                 atoms,
-                *_addresses(indices, vectors, repeats),
-                Inputs(*_addresses(coordinates, frame, each)),
-                Outputs(*_addresses(energy, forces, virial, energies, virials)),
+                *addresses(indices, vectors, repeats),
+                Inputs(*addresses(coordinates, frame, each)),
+                Outputs(*addresses(energy, forces, virial, energies, virials)),
             )
         )
         return Results(float(energy), forces, virial, energies, virials)
 
-    def _type_indices(self, types: ArrayLike) -> NDArray[np.int32]:
-        given = _unmasked("types", types)
-        if given.ndim != 1:
-            raise ValueError(f"types must have one entry for each atom, got shape {given.shape}")
-        if given.dtype.kind == "U":
-            names, inverse = np.unique(given, return_inverse=True)
-            if unknown := [str(name) for name in names if name not in self.type_map]:
-                unnamed = self.type_map[0] == "Type_0"
-                raise ValueError(
-                    f"the model has no element {unknown}, only {list(self.type_map)}"
-                    + ("; name its types with Model(path, type_map=[...])" if unnamed else "")
-                )
-            return np.array([self.type_map.index(name) for name in names], np.int32)[inverse]
-        if given.size and given.dtype.kind not in "iu":
-            raise TypeError(f"types must be names or integers, got {given.dtype}")
-        if (outside := given[(given < NO_TYPE) | (given >= len(self.type_map))]).size:
-            raise ValueError(f"types must be from -1 to {len(self.type_map) - 1}, got {outside[0]}")
-        return given.astype(np.int32, order="C")
+    def evaluate_batch(
+        self,
+        types: ByFrame,
+        positions: ByFrame,
+        cells: ByFrame | None = None,
+        periodic: ArrayLike | None = None,
+        *,
+        fparam: ArrayLike | None = None,
+        aparam: ByFrame | None = None,
+        atom_virial: bool = False,
+    ) -> BatchResults:
+        """Evaluates many frames.
 
-    def _atom_parameters(self, aparam: ArrayLike, atoms: int) -> Floats:
-        given = np.atleast_1d(_unmasked("aparam", aparam))
-        shape = (atoms, self.aparam_count)
-        if given.shape == (self.aparam_count,):
-            given = np.tile(given, (atoms, 1))
-        elif given.shape in [(atoms * self.aparam_count,), (1, *shape)]:
-            given = given.reshape(shape)
-        return _floats("aparam", given, shape)
+        `positions` is an array (frames, atoms, 3), or a list with an array for each frame. Every
+        other argument is as for `evaluate`, and serves all frames, or has an entry for each. A
+        cell of None is an open system. A bad frame gets NaN, an entry in `errors` and a warning.
+        """
+        require(self, "energy")
+        batch = Batch(self._signature, types, positions, cells, periodic, fparam, aparam)
+        return energies_of(library().dptab_evaluate_batch, self._handle, 1, batch, atom_virial)[0]
+
+    def evaluate_tensor(
+        self,
+        types: ArrayLike,
+        positions: ArrayLike,
+        cell: ArrayLike | None = None,
+        periodic: ArrayLike | None = None,
+        *,
+        fparam: ArrayLike | None = None,
+        aparam: ArrayLike | None = None,
+    ) -> Tensors:
+        """The dipole or polarizability of one frame, with the arguments of `evaluate`."""
+        require(self, "dipole", "polarizability")
+        batch = Batch(self._signature, types, [positions], cell, periodic, fparam, aparam)
+        batch.needs_a_good_frame = True
+        results = tensors_of(self._handle, self.predicts, batch)
+        return Tensors(results.tensor[0], results.atom_tensor[0])
+
+    def evaluate_tensor_batch(
+        self,
+        types: ByFrame,
+        positions: ByFrame,
+        cells: ByFrame | None = None,
+        periodic: ArrayLike | None = None,
+        *,
+        fparam: ArrayLike | None = None,
+        aparam: ByFrame | None = None,
+    ) -> BatchTensors:
+        """The dipoles or polarizabilities of many frames, given as for `evaluate_batch`."""
+        require(self, "dipole", "polarizability")
+        batch = Batch(self._signature, types, positions, cells, periodic, fparam, aparam)
+        return tensors_of(self._handle, self.predicts, batch)
+
+    def describe_batch(
+        self,
+        types: ByFrame,
+        positions: ByFrame,
+        cells: ByFrame | None = None,
+        periodic: ArrayLike | None = None,
+    ) -> BatchDescriptors:
+        """Each atom's descriptor in the model's original channels; see `evaluate_batch`."""
+        return self._describe(Batch(self._signature, types, positions, cells, periodic))
+
+    def _describe(self, batch: Batch, dtype: type = np.float64) -> BatchDescriptors:
+        columns = c_int()
+        check(library().dptab_descriptor_columns(self._handle, columns))
+        return describe_all(self._handle, columns.value, batch, dtype)
 
 
-def _unmasked(name: str, values: ArrayLike) -> NDArray[Any]:
-    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
-        raise ValueError(f"{name} has masked values")
-    return np.asarray(values)
-
-
-def _floats(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Floats:
-    given = _unmasked(name, values)
-    # NumPy would drop an imaginary part, and count True or a date as a number.
-    if given.dtype.kind in "cbmM":
-        raise ValueError(f"{name} must hold real numbers, got {given.dtype}")
-    array = np.require(given, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
-    if array.shape != shape:
-        raise ValueError(f"{name} must have shape {shape}, got {array.shape}")
-    return array
-
-
-def _periodic_axes(periodic: ArrayLike) -> NDArray[np.intc]:
-    flags = _unmasked("periodic", periodic)
-    # To Python "F" is true, and so is the 2 in a list of axes.
-    if flags.dtype.kind not in "biuf" or not np.isin(flags, (0, 1)).all():
-        raise ValueError(f"periodic must hold True or False, got {periodic!r}")
-    if flags.shape not in [(), (3,)]:
-        raise ValueError(f"periodic must be one flag or three, got shape {flags.shape}")
-    return np.full(3, flags, dtype=np.intc)
-
-
-def _addresses(*arrays: NDArray[Any] | None) -> list[int | None]:
-    return [None if array is None else array.ctypes.data for array in arrays]
+def require(model: Model, *wanted: Property) -> None:
+    """Refuses a model that predicts something else."""
+    if model.predicts not in wanted:
+        method = "evaluate" if model.predicts == "energy" else "evaluate_tensor"
+        stand_in = {"energy": "DeepPot", "dipole": "DeepDipole", "polarizability": "DeepPolar"}
+        raise ValueError(
+            f"{model._source['path']} predicts the {model.predicts}, not the {' or '.join(wanted)};"
+            f" use Model.{method} or dptab.deepmd.{stand_in[model.predicts]}"
+        )

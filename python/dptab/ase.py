@@ -4,7 +4,6 @@
 # mypy: allow-untyped-calls
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,8 +12,9 @@ from ase import Atoms
 from ase.calculators.calculator import Calculator, all_changes
 from numpy.typing import ArrayLike, NDArray
 
-from ._library import DptabWarning
-from ._model import Model
+from ._library import warn
+from ._model import Model, require
+from ._results import Results
 
 _PARAMETERS = ("names", "fparam", "aparam")
 _VOIGT_ROWS, _VOIGT_COLUMNS = [0, 1, 2, 1, 0, 0], [0, 1, 2, 2, 2, 1]
@@ -40,6 +40,7 @@ class DeepPotential(Calculator):
         aparam: ArrayLike | None = None,
     ) -> None:
         self.model = model if isinstance(model, Model) else Model(model)
+        require(self.model, "energy")
         super().__init__(names=dict(names or {}), fparam=fparam, aparam=aparam)
 
     def set(self, **parameters: object) -> dict[str, Any]:
@@ -61,12 +62,11 @@ class DeepPotential(Calculator):
         chosen = {}
         counts = {"fparam": self.model.fparam_count, "aparam": self.model.aparam_count}
         for name, count in counts.items():
-            given = self.parameters[name]
+            given = self.parameters.get(name)
             # Structures that were made for another model may hold what this one does not take.
             stored = _stored(atoms, name) if count else None
             if given is not None and stored is not None and not _same(given, stored):
-                message = f"the calculator's {name} overrides the one that the atoms hold"
-                warnings.warn(message, DptabWarning, stacklevel=1)
+                warn(f"the calculator's {name} overrides the one that the atoms hold")
             value = stored if given is None else given
             chosen[name] = None if value is None else np.array(value, subok=True)
         return chosen
@@ -81,18 +81,24 @@ class DeepPotential(Calculator):
         frame = self.atoms
         if frame is None:
             raise ValueError("the calculator has been given no atoms")
-        names = self.parameters["names"]
         self.results = {}
         self._used = self._parameters_for(frame)
         results = self.model.evaluate(
-            [names.get(symbol, symbol) for symbol in frame.get_chemical_symbols()],
+            self._types_of(frame),
             frame.positions,
             frame.cell.array,
             frame.pbc,
             fparam=self._used["fparam"],
             aparam=self._used["aparam"],
         )
-        self.results = {
+        self.results = self._properties_of(frame, results)
+
+    def _types_of(self, frame: Atoms) -> ArrayLike:
+        names = self.parameters["names"]
+        return [names.get(symbol, symbol) for symbol in frame.get_chemical_symbols()]
+
+    def _properties_of(self, frame: Atoms, results: Results) -> dict[str, Any]:
+        properties = {
             "energy": results.energy,
             "free_energy": results.energy,
             "energies": results.atom_energy,
@@ -100,7 +106,8 @@ class DeepPotential(Calculator):
         }
         if volume := abs(np.linalg.det(frame.cell.array)):
             stress = -(results.virial + results.virial.T) / (2 * volume)
-            self.results["stress"] = stress[_VOIGT_ROWS, _VOIGT_COLUMNS]
+            properties["stress"] = stress[_VOIGT_ROWS, _VOIGT_COLUMNS]
+        return properties
 
 
 def _stored(atoms: Atoms, name: str) -> ArrayLike | None:

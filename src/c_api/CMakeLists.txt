@@ -11,7 +11,7 @@ if(NOT DPTAB_BUILD_C_API)
 endif()
 
 # The private library behind both C libraries; see engine.h. It lies in dptab/ below libdptab_c.so.
-add_library(dptab_engine MODULE c_api.cpp calls.cpp open_model.cpp)
+add_library(dptab_engine MODULE batches.cpp c_api.cpp calls.cpp open_model.cpp)
 target_include_directories(dptab_engine PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dptab_engine PRIVATE dptab_settings dptab::potential dptab::io)
 target_compile_options(dptab_engine PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,4 +1,4 @@
-// The functions of dptab.h. A host reaches them through front.c.
+// The functions of dptab.h for a model and for one frame. A host reaches them through front.c.
 
 #include <dptab/c_api/dptab.h>
 
@@ -6,45 +6,24 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
-#include <optional>
 #include <utility>
 
+#include "c_api/arguments.hpp"
 #include "c_api/calls.hpp"
-#include "c_api/open_model.hpp"
 #include "util/text.hpp"
 
 namespace c_api = dptab::c_api;
 namespace potential = dptab::potential;
 using c_api::count;
 using c_api::guarded;
+using c_api::make_cell;
 using c_api::required;
+using c_api::span;
+using c_api::usable;
 using dptab::detail::fail;
 using dptab::detail::joined;
 
-struct dptab_model : c_api::OpenModel {
-  struct Sizes {
-    std::size_t atoms;
-    std::size_t centres;
-  };
-
-  using OpenModel::OpenModel;
-
-  std::optional<Sizes> list;
-};
-
 namespace {
-
-dptab_model& usable(const char* call, dptab_model* model) {
-  required(call, "model", model);
-  c_api::require_kokkos(call);
-  return *model;
-}
-
-template <class T>
-potential::Span<T> span(const char* call, const char* name, const T* data, std::size_t size) {
-  if (size > 0) required(call, name, data);
-  return {data, size};
-}
 
 c_api::Settings make_settings(const char* call, const dptab_options& given) {
   const int precision = given.precision;
@@ -80,16 +59,6 @@ int open_model(const char* call, const char* path, const dptab_options& options,
   });
 }
 
-potential::Cell make_cell(const char* call, const double* vectors, const int* periodic) {
-  potential::Cell cell;
-  for (int axis = 0; axis < 3; ++axis) {
-    cell.periodic[axis] = periodic != nullptr ? periodic[axis] != 0 : vectors != nullptr;
-    if (cell.periodic[axis]) required(call, "the cell of a periodic system", vectors);
-  }
-  if (vectors != nullptr) std::copy_n(vectors, 9, cell.vectors.begin());
-  return cell;
-}
-
 potential::Request make_request(const char* call, const dptab_model& model,
                                 dptab_model::Sizes sizes, const dptab_inputs* inputs,
                                 const dptab_outputs* outputs) {
@@ -97,6 +66,7 @@ potential::Request make_request(const char* call, const dptab_model& model,
     if (data != nullptr && each == 0) fail(call, "the model takes no ", name);
     return potential::Span<double>(data, data != nullptr ? rows * each : 0);
   };
+  potential::require_energy(call, model.model());
   required(call, "inputs", inputs);
   potential::Request request;
   request.positions = span(call, "positions", inputs->positions, 3 * sizes.atoms);
@@ -178,6 +148,31 @@ int dptab_fparam_count(const dptab_model* model) {
 
 int dptab_aparam_count(const dptab_model* model) {
   return model != nullptr ? model->model().aparams() : 0;
+}
+
+int dptab_has_default_fparam(const dptab_model* model) {
+  return model != nullptr && !model->model().default_fparam().empty();
+}
+
+int dptab_has_type_names(const dptab_model* model) {
+  return model != nullptr && model->model().has_type_names;
+}
+
+int dptab_property(const dptab_model* model) {
+  if (model == nullptr) return DPTAB_ENERGY;
+  const potential::Property property = model->model().property();
+  if (property == potential::Property::energy) return DPTAB_ENERGY;
+  return property == potential::Property::dipole ? DPTAB_DIPOLE : DPTAB_POLARIZABILITY;
+}
+
+int dptab_type_is_fitted(const dptab_model* model, int type) {
+  if (model == nullptr) return 0;
+  const std::vector<int> fitted = model->model().selected_types();
+  return std::binary_search(fitted.begin(), fitted.end(), type);
+}
+
+int64_t dptab_batch_atoms(const dptab_model* model) {
+  return model != nullptr ? model->batch_atoms() : 0;
 }
 
 int dptab_evaluate(dptab_model* model, int64_t atoms, const int32_t* types, const double* cell,

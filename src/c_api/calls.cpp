@@ -104,6 +104,8 @@ int guarded(const std::function<std::string()>& work) noexcept {
     return report(DPTAB_OUT_OF_MEMORY, error.what());
   } catch (const DeviceError& error) {
     return report(DPTAB_DEVICE_ERROR, error.what());
+  } catch (const BadFrames& error) {
+    return report(DPTAB_BAD_FRAMES, error.what());
   } catch (const Error& error) {
     return report(DPTAB_BAD_INPUT, error.what());
   } catch (const std::bad_alloc& error) {

@@ -11,6 +11,12 @@
 
 namespace dptab::c_api {
 
+/// Thrown by `work` once all the good frames of a batch have their results.
+class BadFrames : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Runs `work` while no other thread is in a call, and returns a code of dptab.h. The warning that
 /// `work` returns, or the error that it throws, becomes this thread's `last_message`.
 int guarded(const std::function<std::string()>& work) noexcept;

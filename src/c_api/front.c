@@ -1,4 +1,4 @@
-// libdptab_c.so: passes each call to the engine's function of the same name, in c_api.cpp.
+// libdptab_c.so: passes each call to the engine's function of the same name.
 
 #include <dptab/c_api/dptab.h>
 #include <stddef.h>
@@ -51,6 +51,22 @@ int dptab_fparam_count(const dptab_model* model) { return CALL_OR(0, dptab_fpara
 
 int dptab_aparam_count(const dptab_model* model) { return CALL_OR(0, dptab_aparam_count, model); }
 
+int dptab_has_default_fparam(const dptab_model* model) {
+  return CALL_OR(0, dptab_has_default_fparam, model);
+}
+
+int dptab_has_type_names(const dptab_model* model) {
+  return CALL_OR(0, dptab_has_type_names, model);
+}
+
+int dptab_property(const dptab_model* model) { return CALL_OR(0, dptab_property, model); }
+
+int dptab_type_is_fitted(const dptab_model* model, int type) {
+  return CALL_OR(0, dptab_type_is_fitted, model, type);
+}
+
+int64_t dptab_batch_atoms(const dptab_model* model) { return CALL_OR(0, dptab_batch_atoms, model); }
+
 int dptab_evaluate(dptab_model* model, int64_t atoms, const int32_t* types, const double* cell,
                    const int* periodic, const dptab_inputs* inputs, const dptab_outputs* outputs) {
   return CALL(dptab_evaluate, model, atoms, types, cell, periodic, inputs, outputs);
@@ -64,4 +80,32 @@ int dptab_set_neighbours(dptab_model* model, int64_t atoms, const int32_t* types
 int dptab_evaluate_listed(dptab_model* model, const dptab_inputs* inputs,
                           const dptab_outputs* outputs) {
   return CALL(dptab_evaluate_listed, model, inputs, outputs);
+}
+
+int dptab_evaluate_batch(dptab_model* model, const dptab_batch* batch,
+                         const dptab_batch_outputs* outputs) {
+  return CALL(dptab_evaluate_batch, model, batch, outputs);
+}
+
+int dptab_descriptor_columns(dptab_model* model, int* columns) {
+  return CALL(dptab_descriptor_columns, model, columns);
+}
+
+int dptab_describe_batch(dptab_model* model, const dptab_batch* batch, double* descriptors,
+                         char* errors) {
+  return CALL(dptab_describe_batch, model, batch, descriptors, errors);
+}
+
+int dptab_open_committee(dptab_model* const* models, int count, dptab_committee** committee) {
+  if (committee != NULL) *committee = NULL;
+  return CALL(dptab_open_committee, models, count, committee);
+}
+
+void dptab_close_committee(dptab_committee* committee) {
+  if (committee != NULL) DPTAB_ENGINE(dptab_close_committee)(committee);
+}
+
+int dptab_evaluate_committee(dptab_committee* committee, const dptab_batch* batch,
+                             const dptab_batch_outputs* outputs) {
+  return CALL(dptab_evaluate_committee, committee, batch, outputs);
 }

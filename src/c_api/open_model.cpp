@@ -1,11 +1,38 @@
 #include "c_api/open_model.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/borrowed_threads.hpp"
+
 namespace dptab::c_api {
+namespace {
+
+bool has_attention(const potential::Model& model) {
+  return std::any_of(model.descriptors.begin(), model.descriptors.end(),
+                     [](const auto& each) { return !each.attention.layers.empty(); }) ||
+         std::any_of(model.members.begin(), model.members.end(),
+                     [](const auto& each) { return has_attention(each.model); });
+}
+
+/// The size does not come from a clock, so that a batch gives the same bits on every run.
+std::int64_t batch_atoms_for(const potential::Potential& tables, const std::string& space) {
+  constexpr std::int64_t on_gpu = 1 << 18;
+  constexpr std::int64_t for_each_thread = 1 << 11;
+  constexpr std::int64_t cost_without_tables = 8;
+  const std::int64_t threads = space == "serial" ? 1 : detail::openmp_threads().count;
+  const std::int64_t atoms = space == "cuda" || space == "hip" ? on_gpu : for_each_thread * threads;
+  const bool is_slow = tables.report().tables.empty() || has_attention(tables.model());
+  return is_slow ? atoms / cost_without_tables : atoms;
+}
+
+}  // namespace
 
 OpenModel::OpenModel(potential::Model source, const Settings& settings)
-    : tables_(std::move(source), settings.options), calculator_(tables_, settings.space) {}
+    : tables_(std::move(source), settings.options),
+      calculator_(tables_, settings.space),
+      space_(settings.space.empty() ? potential::Calculator::spaces().front() : settings.space),
+      batch_atoms_(batch_atoms_for(tables_, space_)) {}
 
 std::vector<std::string> OpenModel::notes() const {
   std::vector<std::string> notes = model().notes;

@@ -16,7 +16,11 @@ class OpenModel {
 
   const potential::Model& model() const { return tables_.model(); }
   const potential::Report& report() const { return tables_.report(); }
+  const potential::Potential& tables() const { return tables_; }
   potential::Calculator& calculator() { return calculator_; }
+  const std::string& space() const { return space_; }
+  /// The atoms of a batch that keeps the device busy for less than about a second.
+  std::int64_t batch_atoms() const { return batch_atoms_; }
 
   /// What the reader mended or assumed, and why there are no tables; a sentence each.
   std::vector<std::string> notes() const;
@@ -28,6 +32,8 @@ class OpenModel {
  private:
   potential::Potential tables_;
   potential::Calculator calculator_;
+  std::string space_;
+  std::int64_t batch_atoms_;
   bool told_of_truncation_ = false;
   bool told_of_close_pairs_ = false;
   bool told_of_stored_tables_ = false;

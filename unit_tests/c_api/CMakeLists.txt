@@ -1,5 +1,5 @@
 # Not dptab_add_test: its main starts Kokkos, which this library must do by itself.
-add_executable(c_api_test c_api_test.cpp)
+add_executable(c_api_test batch_test.cpp c_api_test.cpp)
 target_compile_definitions(c_api_test PRIVATE DPTAB_DATA_DIR="${PROJECT_SOURCE_DIR}/data")
 target_link_libraries(c_api_test PRIVATE dptab::c GTest::gtest_main)
 target_compile_features(c_api_test PRIVATE cxx_std_17)

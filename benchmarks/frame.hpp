@@ -18,6 +18,7 @@ struct Settings {
   std::string frames;       ///< the path of a file with the system to repeat
   std::string frame;        ///< its name there; empty for the first
   std::string model_peer;   ///< the command that runs deepmd_model.py, or empty
+  std::string batch_model;  ///< the path of a model of copper, or empty
   std::vector<int> copies;  ///< along each axis, in place of the usual sizes
   long chunk_atoms = 0;
   bool plain_launches = false;
@@ -71,5 +72,6 @@ void run_descriptors(Frame& frame);
 void run_blocks(Frame& frame);
 void run_chains(Frame& frame);
 void run_model(Frame& frame);
+void run_batches(Frame& frame);
 
 }  // namespace dptab::benchmark

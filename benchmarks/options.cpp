@@ -19,6 +19,8 @@ std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& 
   app.add_option("--frame", settings.frame,
                  "The system's group in that file; by default the first");
   app.add_option("--model-peer", settings.model_peer, "The command that runs deepmd_model.py");
+  app.add_option("--batch-model", settings.batch_model, "A model of copper, for the frames rows")
+      ->check(CLI::ExistingFile);
   app.add_option("--copies", settings.copies,
                  "Copies of the system along each axis, in place of 1, 4 and 8")
       ->check(CLI::PositiveNumber);

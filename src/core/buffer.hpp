@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "core/shared_arrays.hpp"
 #include "util/host_memory.hpp"
 
 namespace dptab::detail {
@@ -70,6 +71,7 @@ T download_value(const Space& space, const T* from) {
 template <class T, class Space>
 class Buffer {
   using Memory = typename Space::memory_space;
+  using Bytes = Kokkos::View<char*, Memory>;
 
  public:
   /// `label` is a literal. It names the array to profiling tools and in an `OutOfMemory`.
@@ -78,16 +80,18 @@ class Buffer {
   /// Room for `count` values; what it held is lost if it has to grow. Nothing may be using it.
   T* reserve(Index count) {
     const std::size_t needed = count * sizeof(T);
+    if (shared_ == nullptr && bytes() == 0) shared_ = SharedArrays<Memory>::Loan::array_for(label_);
     if (needed > bytes()) {
       const std::size_t size = bytes() == 0 ? needed : needed + needed / 16;
-      bytes_ = Kokkos::View<char*, Memory>();
-      bytes_ = allocate<Space>(label_, size);
+      Bytes& array = shared_ != nullptr ? *shared_ : own_;
+      array = Bytes();
+      array = allocate<Space>(label_, size);
     }
     return data();
   }
 
-  T* data() const { return reinterpret_cast<T*>(bytes_.data()); }
-  std::size_t bytes() const { return bytes_.size(); }
+  T* data() const { return reinterpret_cast<T*>(array().data()); }
+  std::size_t bytes() const { return array().size(); }
 
   T* zeros(const Space& space, Index count) {
     Kokkos::deep_copy(kokkos_instance(space), as_bytes<Memory>(reserve(count), count), char{0});
@@ -109,8 +113,11 @@ class Buffer {
   }
 
  private:
+  const Bytes& array() const { return shared_ != nullptr ? *shared_ : own_; }
+
   const char* label_;
-  Kokkos::View<char*, Memory> bytes_;
+  Bytes own_;
+  Bytes* shared_ = nullptr;
 };
 
 template <class... Buffers>

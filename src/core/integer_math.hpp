@@ -25,7 +25,7 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T smaller(T a, T b) {
 }
 
 /// The smallest power of two that is at least `count`, or `limit` if that is less.
-constexpr int power_of_two_for(std::int64_t count, int limit) {
+KOKKOS_FORCEINLINE_FUNCTION constexpr int power_of_two_for(std::int64_t count, int limit) {
   int power = 1;
   while (power < count && power < limit) power *= 2;
   return power;

@@ -24,11 +24,8 @@ class HostEngine final : public Engine {
       : Engine(lammps),
         models_(models),
         space_(choose_space(lammps, models.space)),
-        send_home_(std::move(send_home)) {
-    for (const potential::Potential& each : models.potentials) {
-      calculators_.emplace_back(each, space_);
-    }
-  }
+        send_home_(std::move(send_home)),
+        committee_(models.potentials, space_) {}
 
   std::string space() const override { return space_; }
 
@@ -46,7 +43,7 @@ class HostEngine final : public Engine {
       const int type = (atom->mask[i] & step.absent_groups) != 0 ? absent_type : atom->type[i];
       changed |= std::exchange(types_[i], type) != type;
     }
-    if (changed) has_list_.assign(calculators_.size(), false);
+    if (changed) has_list_ = false;
 
     request_.positions = {atoms > 0 ? atom->x[0] : nullptr, 3 * atoms};
     if (models_.angstrom != 1) {
@@ -57,15 +54,13 @@ class HostEngine final : public Engine {
   }
 
   const potential::Results& evaluate(std::size_t model, const Needs& needs) override {
-    if (!has_list_[model]) {
-      std::vector<std::int32_t> types;
-      types.reserve(types_.size());
-      for (const int type : types_) types.push_back(models_.types[model][type]);
-      calculators_[model].set_neighbours(types, offsets_, indices_);
-      has_list_[model] = true;
+    if (!has_list_) {
+      if (mapped_ != models_.types) committee_.map_types(mapped_ = models_.types);
+      committee_.set_neighbours(types_, offsets_, indices_);
+      has_list_ = true;
     }
     request_.atom_virial = needs.atom_virial;
-    last_ = &calculators_[model].evaluate(request_);
+    last_ = &committee_.evaluate(static_cast<int>(model), request_);
     return *last_;
   }
 
@@ -110,9 +105,10 @@ class HostEngine final : public Engine {
   const Models& models_;
   std::string space_;
   SendHome send_home_;
-  std::vector<potential::Calculator> calculators_;
-  std::vector<bool> has_list_;
-  std::vector<int> types_;
+  potential::Committee committee_;
+  potential::MemberTypes mapped_;  ///< as the committee has them; pair_coeff may come again
+  bool has_list_ = false;
+  std::vector<std::int32_t> types_;
   std::vector<std::int64_t> offsets_;
   std::vector<std::int32_t> indices_;
   std::vector<double> positions_;

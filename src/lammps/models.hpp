@@ -29,9 +29,9 @@ struct Models {
 
   std::vector<std::string> paths;
   std::vector<potential::Potential> potentials;
-  std::vector<std::vector<std::int32_t>> types;  ///< [model][LAMMPS' type]
-  std::string space;                             ///< empty for the fastest
-  double angstrom = 1;                           ///< in LAMMPS' units
+  potential::MemberTypes types;  ///< [model][LAMMPS' type]
+  std::string space;             ///< empty for the fastest
+  double angstrom = 1;           ///< in LAMMPS' units
   double electronvolt = 1;
 };
 

@@ -51,11 +51,8 @@ void download(const Space& space, const Buffer<double>& buffer, Index count,
 // nvcc takes device lambdas only in public members of a class that has a name outside this file.
 class DeviceEngine final : public Engine {
  public:
-  DeviceEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models) : Engine(lammps), models_(models) {
-    for (const potential::Potential& each : models.potentials) {
-      evaluators_.emplace_back(space_, each);
-    }
-  }
+  DeviceEngine(LAMMPS_NS::LAMMPS* lammps, const Models& models)
+      : Engine(lammps), models_(models), evaluator_(space_, models.potentials) {}
 
   std::string space() const override { return detail::lower_case(Space::name()); }
 
@@ -81,7 +78,7 @@ class DeviceEngine final : public Engine {
     watch_types(step.is_new_list, step.absent_groups);
     if (step.is_new_list) {
       take_list(static_cast<LAMMPS_NS::NeighListKokkos<Space>&>(step.list));
-      has_list_.assign(evaluators_.size(), false);
+      has_list_ = false;
     }
   }
 
@@ -99,7 +96,7 @@ class DeviceEngine final : public Engine {
       compute(model, outputs);
       // Rare enough to learn late, when the device has been waited for anyway.
       if (std::exchange(types_changed_(), false)) {
-        has_list_.assign(evaluators_.size(), false);
+        has_list_ = false;
         compute(model, outputs);
       }
     } catch (const potential::AtomError&) {
@@ -201,39 +198,32 @@ class DeviceEngine final : public Engine {
     list_.padded = {by_row, {centres_, capacity}};
   }
 
-  void prepare(std::size_t model) {
-    upload(space_, models_.types[model], type_map_);
-    const std::int32_t* map = type_map_.data();
-    const std::int32_t* seen = seen_types_.data();
-    std::int32_t* types = room_for(types_, atoms_);
-    Kokkos::parallel_for(
-        "dptab/kk::types", Range(space_, 0, atoms_),
-        KOKKOS_LAMBDA(Index i) { types[i] = map[seen[i]]; });
-    const ArrayRef<const std::int32_t, 1, Memory> mapped(types, {atoms_});
-    evaluators_[model].prepare(space_, mapped, list_);
-    has_list_[model] = true;
+ private:
+  void prepare() {
+    if (mapped_ != models_.types) evaluator_.map_types(mapped_ = models_.types);
+    const ArrayRef<const std::int32_t, 1, Memory> types(seen_types_.data(), {atoms_});
+    evaluator_.prepare(space_, types, list_);
+    has_list_ = true;
   }
 
- private:
   void compute(std::size_t model, const potential::Outputs<Memory>& outputs) {
-    if (!has_list_[model]) prepare(model);
-    evaluators_[model].compute(space_, inputs_, outputs);
+    if (!has_list_) prepare();
+    evaluator_.compute(space_, inputs_, outputs, static_cast<int>(model));
     // At every step, since LAMMPS must never bin the positions that NaN forces would give.
-    results_.status = evaluators_[model].check(space_);
+    results_.status = evaluator_.check(space_);
   }
 
   const Models& models_;
   Space space_;  // the default instance, on which LAMMPS works too
-  std::vector<potential::Evaluator<Space>> evaluators_;
-  std::vector<bool> has_list_;
+  potential::Evaluator<Space> evaluator_;
+  potential::MemberTypes mapped_;  ///< as the evaluator has them; pair_coeff may come again
+  bool has_list_ = false;
   Index centres_ = 0;
   Index atoms_ = 0;
   potential::NeighbourList<Memory> list_;
   potential::Inputs<Memory> inputs_;
   potential::Results results_;
   Kokkos::View<bool, Kokkos::SharedHostPinnedSpace> types_changed_{"dptab/kk"};
-  Buffer<std::int32_t> type_map_{"dptab/kk::type_map"};
-  Buffer<std::int32_t> types_{"dptab/kk::types"};
   Buffer<std::int32_t> seen_types_{"dptab/kk::seen_types"};
   Buffer<std::int32_t> counts_{"dptab/kk::counts"};
   Buffer<std::int32_t> entries_{"dptab/kk::entries"};

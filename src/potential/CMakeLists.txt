@@ -30,21 +30,24 @@ set(DPTAB_KERNEL_SOURCES ${DPTAB_KERNEL_SOURCES} ${kernel_sources} PARENT_SCOPE)
 # These only arrange calls or run once, so more optimisation would only slow the build.
 set(light_sources
   ../core/borrowed_threads.cpp
+  batch_parts.cpp
   calculator.cpp
   dense/layer.cpp
   dense/tiled_weights.cpp
   descriptors/environment.cpp
   descriptors/type_vectors.cpp
+  descriptors_of.cpp
+  members.cpp
   model/model.cpp
   model/shapes.cpp
   model/traits.cpp
   model/validate.cpp
-  neighbours/lattice.cpp
   neighbours/slot_rules.cpp
   potential.cpp
   refine_tables.cpp
   step/faults.cpp
   step/fitting_input.cpp
+  step/frame_layout.cpp
   step/plain_model.cpp
   tables/probe.cpp
 )
@@ -54,6 +57,7 @@ set_source_files_properties(${light_sources} evaluator.cpp step/schedule.cpp ste
 add_library(dptab_potential
   dense/jet.cpp
   descriptors/tabulated.cpp
+  neighbours/lattice.cpp
   tables/choose_basis.cpp
   tables/fit_rows.cpp
   tables/fold.cpp

@@ -1,36 +1,46 @@
 #pragma once
 
 #include <dptab/potential/evaluator.hpp>
+#include <optional>
 
 #include "core/borrowed_threads.hpp"
 #include "core/buffer.hpp"
+#include "potential/host_batches.hpp"
 #include "potential/host_evaluator.hpp"
-#include "potential/model/from_core.hpp"
-#include "util/host_memory.hpp"
 
 namespace dptab::potential::detail {
 
 template <class Space>
 class HostEvaluatorOn : public HostEvaluator {
   using Memory = typename Space::memory_space;
-  static constexpr const char* name = "dptab::potential::Calculator";
+  static constexpr const char* name = calculator_name;
 
  public:
-  HostEvaluatorOn(const Space& space, const Potential& potential,
+  using HostEvaluator::evaluate;
+
+  HostEvaluatorOn(const Space& space, const std::vector<Potential>& members,
                   const BorrowedThreads& threads = {})
       : space_(space),
         threads_(threads),
-        evaluator_(space, potential),
-        aparams_(potential.model().aparams()) {}
+        members_(members),
+        demands_(demands_of(name, members)),
+        evaluator_(space, members),
+        results_(members.size()),
+        batches_(space) {}
+
+  void map_types(const MemberTypes& types) override {
+    evaluator_.map_types(types);
+    has_list_ = false;
+  }
 
   const Results& evaluate(Span<std::int32_t> types, const Cell& cell,
                           const Request& request) override {
     const ThreadLoan loan(threads_);
     has_list_ = false;
     atoms_ = centres_ = static_cast<Index>(types.size);
-    const Inputs<Memory> inputs = upload(request);
+    const Inputs<Memory> inputs = upload(0, request);
     evaluator_.prepare(space_, upload(types_, types), inputs.positions, cell);
-    return compute(inputs, request.atom_virial);
+    return compute(0, inputs, request.atom_virial);
   }
 
   void set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offsets,
@@ -47,10 +57,26 @@ class HostEvaluatorOn : public HostEvaluator {
     has_list_ = true;
   }
 
-  const Results& evaluate(const Request& request) override {
+  const Results& evaluate(int member, const Request& request) override {
     const ThreadLoan loan(threads_);
+    check_member(name, member, members_.size());
     if (!has_list_) fail(name, "set_neighbours has not been called, or has failed");
-    return compute(upload(request), request.atom_virial);
+    return compute(member, upload(member, request), request.atom_virial);
+  }
+
+  const std::vector<BatchResults>& evaluate_batch(const Batch& batch) override {
+    const ThreadLoan loan(threads_);
+    has_list_ = false;
+    batches_.evaluate(evaluator_, members_, batch, batch_results_);
+    return batch_results_;
+  }
+
+  const BatchDescriptors& describe(const Batch& batch) override {
+    const ThreadLoan loan(threads_);
+    if (!descriptors_) descriptors_ = descriptors_of(members_[0]);
+    if (!describer_) describer_.emplace(space_, *descriptors_);
+    batches_.describe(*describer_, *descriptors_, batch, described_);
+    return described_;
   }
 
  private:
@@ -61,34 +87,31 @@ class HostEvaluatorOn : public HostEvaluator {
     return {buffer.upload(space_, values.data, count), {count}};
   }
 
-  Inputs<Memory> upload(const Request& request) {
+  Inputs<Memory> upload(int member, const Request& request) {
+    const Model& model = members_[member].model();
+    const Index aparams = demands_.aparams;
     if (static_cast<Index>(request.positions.size) != 3 * atoms_) {
       fail(name, "positions must hold 3 values for each of ", atoms_, " atoms, got ",
            request.positions.size);
     }
-    if (static_cast<Index>(request.aparam.size) != aparams_ * centres_) {
-      fail(name, "aparam must hold ", aparams_, " values for each of ", centres_, " atoms, got ",
+    if (static_cast<Index>(request.aparam.size) != aparams * centres_) {
+      fail(name, "aparam must hold ", aparams, " values for each of ", centres_, " atoms, got ",
            request.aparam.size);
     }
     Inputs<Memory> inputs;
     inputs.positions = {upload(positions_, request.positions).data(), {atoms_, 3}};
-    inputs.fparam = upload(fparam_, request.fparam);
-    inputs.aparam = {upload(aparam_, request.aparam).data(), {centres_, aparams_}};
+    // Parameters that only other members take are not this one's concern.
+    if (model.fparams() == demands_.fparams) inputs.fparam = upload(fparam_, request.fparam);
+    if (model.aparams() == aparams)
+      inputs.aparam = {upload(aparam_, request.aparam).data(), {centres_, aparams}};
     return inputs;
   }
 
-  static void resize(std::vector<double>& values, Index count) {
-    if (static_cast<std::size_t>(count) > values.capacity()) {
-      require_host_memory(std::string(name) + ": an array of results",
-                          static_cast<double>(count) * sizeof(double));
-    }
-    values.resize(count);
-  }
-
-  const Results& compute(const Inputs<Memory>& inputs, bool atom_virial) {
-    resize(results_.forces, 3 * atoms_);
-    resize(results_.atom_energy, centres_);
-    resize(results_.atom_virial, atom_virial ? 9 * atoms_ : 0);
+  const Results& compute(int member, const Inputs<Memory>& inputs, bool atom_virial) {
+    Results& results = results_[member];
+    resize_results(results.forces, 3 * atoms_);
+    resize_results(results.atom_energy, centres_);
+    resize_results(results.atom_virial, atom_virial ? 9 * atoms_ : 0);
     double* totals = outputs_.reserve(10 + centres_ + (atom_virial ? 12 : 3) * atoms_);
     Outputs<Memory> out;
     out.energy = {totals, {}};
@@ -96,26 +119,27 @@ class HostEvaluatorOn : public HostEvaluator {
     out.atom_energy = {totals + 10, {centres_}};
     out.forces = {totals + 10 + centres_, {atoms_, 3}};
     if (atom_virial) out.atom_virial = {out.forces.data() + 3 * atoms_, {atoms_, 9}};
-    evaluator_.compute(space_, inputs, out);
-    results_.status = evaluator_.check(space_);
+    evaluator_.compute(space_, inputs, out, member);
+    results.status = evaluator_.check(space_);
 
     std::array<double, 10> sums{};
     download(space_, totals, 10, sums.data());
-    results_.energy = sums[0];
-    std::copy(sums.begin() + 1, sums.end(), results_.virial.begin());
+    results.energy = sums[0];
+    std::copy(sums.begin() + 1, sums.end(), results.virial.begin());
     const auto take = [&](const double* from, std::vector<double>& to) {
       if (!to.empty()) download(space_, from, static_cast<Index>(to.size()), to.data());
     };
-    take(out.atom_energy.data(), results_.atom_energy);
-    take(out.forces.data(), results_.forces);
-    take(out.atom_virial.data(), results_.atom_virial);
-    return results_;
+    take(out.atom_energy.data(), results.atom_energy);
+    take(out.forces.data(), results.forces);
+    take(out.atom_virial.data(), results.atom_virial);
+    return results;
   }
 
   Space space_;
   BorrowedThreads threads_;
+  std::vector<Potential> members_;
+  Demands demands_;
   Evaluator<Space> evaluator_;
-  Index aparams_;
   Index atoms_ = 0;
   Index centres_ = 0;
   bool has_list_ = false;
@@ -126,7 +150,13 @@ class HostEvaluatorOn : public HostEvaluator {
   Buffer<double, Space> fparam_{"dptab::calculator::fparam"};
   Buffer<double, Space> aparam_{"dptab::calculator::aparam"};
   Buffer<double, Space> outputs_{"dptab::calculator::outputs"};
-  Results results_;
+  std::vector<Results> results_;
+
+  HostBatches<Space> batches_;
+  std::vector<BatchResults> batch_results_;
+  std::optional<Potential> descriptors_;
+  std::optional<Evaluator<Space>> describer_;
+  BatchDescriptors described_;
 };
 
 }  // namespace dptab::potential::detail

@@ -7,7 +7,7 @@ dptab_add_test(potential_tests
           dense/networks_test.cpp dense/tiled_network_test.cpp
           descriptors/kinds_test.cpp descriptors/rules_test.cpp
           model/validate_test.cpp neighbours/neighbours_test.cpp step/device_arrays_test.cpp
-          step/sharing_test.cpp tables/stored_tables_test.cpp tables/tables_test.cpp
+          step/batches_test.cpp step/sharing_test.cpp tables/stored_tables_test.cpp tables/tables_test.cpp
   LIBRARIES ${libraries})
 target_include_directories(potential_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(potential_tests PRIVATE DPTAB_MODEL_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")

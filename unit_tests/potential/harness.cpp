@@ -18,9 +18,10 @@ Backend backend_named(const std::string& name) {
   Backend backend{name, {}};
   for_each_space([&](const std::string& offered, const auto& space) {
     if (offered != name) return;
-    backend.make = [space](const Potential& potential) -> std::unique_ptr<Evaluator> {
+    backend.make_several =
+        [space](const std::vector<Potential>& members) -> std::unique_ptr<Evaluator> {
       using Space = std::decay_t<decltype(space)>;
-      return std::make_unique<potential::detail::HostEvaluatorOn<Space>>(space, potential);
+      return std::make_unique<potential::detail::HostEvaluatorOn<Space>>(space, members);
     };
   });
   return backend;

@@ -20,8 +20,11 @@ using Evaluator = potential::detail::HostEvaluator;
 
 struct Backend {
   std::string name;
-  std::function<std::unique_ptr<Evaluator>(const Potential&)> make;
+  std::function<std::unique_ptr<Evaluator>(const std::vector<Potential>&)> make_several;
 
+  std::unique_ptr<Evaluator> make(const Potential& potential) const {
+    return make_several({potential});
+  }
   /// The team checker is a thousand times slower than the others.
   bool is_checker() const { return name.rfind("checker", 0) == 0; }
 };

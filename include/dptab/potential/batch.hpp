@@ -7,20 +7,16 @@
 
 namespace dptab::potential {
 
-/// The atoms of each frame follow those of the frame before.
 struct Batch {
-  /// (frames + 1), from 0: frame f has the atoms from `first_atom[f]` up to `first_atom[f + 1]`.
-  Span<std::int64_t> first_atom{};
-  Span<std::int32_t> types{};  ///< (atoms)
-  Span<double> positions{};    ///< (atoms, 3)
-  Span<Cell> cells{};          ///< (frames), one for all frames, or none for open systems
-  Span<double> fparam{};       ///< (frames, count), one row for all frames, or none for the default
-  Span<double> aparam{};       ///< (atoms, count)
+  Span<std::int64_t> first_atom{};  ///< (frames + 1), as in `Frames`
+  Span<std::int32_t> types{};       ///< (atoms)
+  Span<double> positions{};         ///< (atoms, 3)
+  Span<Cell> cells{};               ///< (frames), one for all frames, or none for open systems
+  Span<double> fparam{};  ///< (frames, count), one row for all frames, or none for the default
+  Span<double> aparam{};  ///< (atoms, count)
   bool atom_virial = false;
 
-  std::int64_t frames() const {
-    return first_atom.size == 0 ? 0 : static_cast<std::int64_t>(first_atom.size) - 1;
-  }
+  std::int64_t frames() const { return Frames{first_atom}.count(); }
 };
 
 /// `Outputs` in evaluator.hpp defines each. Every value of a frame in `errors` is NaN.

@@ -81,6 +81,9 @@ class Committee {
   Committee(Committee&&) noexcept;
   Committee& operator=(Committee&&) noexcept;
 
+  /// Replaces the constructor's `types`, and forgets the list.
+  void map_types(const MemberTypes& types);
+
   /// One result for each member.
   const std::vector<BatchResults>& evaluate_batch(const Batch& batch);
 

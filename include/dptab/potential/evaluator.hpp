@@ -7,6 +7,7 @@
 #include <dptab/potential/potential.hpp>
 #include <dptab/potential/types.hpp>
 #include <memory>
+#include <vector>
 
 namespace dptab::potential {
 
@@ -48,17 +49,43 @@ struct Outputs {
   ArrayRef<double, 2, MemorySpace> atom_tensor{};  ///< (centres, 3 or 9)
 };
 
-/// A potential and its workspace in the memory of `Space`. It serves one instance at a time, and
-/// must be destroyed before Kokkos is finalised.
+template <class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
+struct BatchInputs {
+  ArrayRef<const double, 2, MemorySpace> positions{};  ///< (atoms, 3)
+  /// (frames, count), or (1, count) for all frames; optional if the model has a default.
+  ArrayRef<const double, 2, MemorySpace> fparam{};
+  ArrayRef<const double, 2, MemorySpace> aparam{};  ///< (atoms, count)
+};
+
+/// As `Outputs`, with the sums for each frame.
+template <class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
+struct BatchOutputs {
+  ArrayRef<double, 1, MemorySpace> energy{};       ///< (frames)
+  ArrayRef<double, 2, MemorySpace> forces{};       ///< (atoms, 3)
+  ArrayRef<double, 2, MemorySpace> virial{};       ///< (frames, 9)
+  ArrayRef<double, 1, MemorySpace> atom_energy{};  ///< (atoms)
+  ArrayRef<double, 2, MemorySpace> atom_virial{};  ///< (atoms, 9)
+  /// (atoms, `descriptor_columns(model)`), for a potential from `descriptors_of`.
+  ArrayRef<double, 2, MemorySpace> descriptors{};
+};
+
+/// One potential or several, and one workspace, in the memory of `Space`. It serves one instance at
+/// a time, and must be destroyed before Kokkos is finalised.
 template <class Space = Kokkos::DefaultExecutionSpace>
 class Evaluator {
  public:
   using MemorySpace = typename Space::memory_space;
 
   Evaluator(const Space& space, const Potential& potential);
+  /// The members share the atoms, their list and the workspace. `Committee` explains `types`.
+  Evaluator(const Space& space, const std::vector<Potential>& members,
+            const MemberTypes& types = {});
   ~Evaluator();
   Evaluator(Evaluator&&) noexcept;
   Evaluator& operator=(Evaluator&&) noexcept;
+
+  /// Replaces the constructor's `types`. `prepare` must follow.
+  void map_types(const MemberTypes& types);
 
   /// Call it whenever the list or the types change. `types` (atoms) index the model's `type_map`,
   /// or are `no_type`; they are copied, while the list must stay as it is. Blocks.
@@ -72,10 +99,23 @@ class Evaluator {
 
   /// Does not block or allocate. After a fault, every output is NaN until `check` is called.
   void compute(const Space& space, const Inputs<MemorySpace>& inputs,
-               const Outputs<MemorySpace>& outputs);
+               const Outputs<MemorySpace>& outputs, int member = 0);
 
   /// Waits for `space`, and throws `AtomError` for a fault of any `compute` since the last check.
   Status check(const Space& space);
+
+  /// Finds the neighbours in many frames at once. `frames` is on the host, and is copied. A bad
+  /// frame does not throw, but has NaN for all its outputs. Blocks.
+  void prepare_batch(const Space& space, const In<std::int32_t, 1, Space>& types,
+                     const In<double, 2, Space>& positions, const Frames& frames, double skin = 0);
+
+  /// Does not block or allocate.
+  void compute_batch(const Space& space, const BatchInputs<MemorySpace>& inputs,
+                     const BatchOutputs<MemorySpace>& outputs, int member = 0);
+
+  /// Waits for `space`, and names the frames that were bad in `prepare_batch`, or in any
+  /// `compute_batch` since the last check.
+  BatchStatus check_batch(const Space& space);
 
   /// The memory held now, in bytes.
   struct Footprint {

@@ -181,6 +181,8 @@ struct Fitting {
   /// of zeros, with the atom's parameters.
   std::vector<int> vacuum_types;
   bool vacuum_keeps_type_vector = false;  ///< in that input; TensorFlow does
+  /// Whether the type vector counts as no part of the descriptor that users get: TensorFlow.
+  bool owns_type_vector = false;
 };
 
 /// Which neighbours get a slot if there are too many.

@@ -85,4 +85,11 @@ class Potential {
   std::shared_ptr<const detail::Plan> plan_;
 };
 
+/// The width of an atom's descriptor, as DeePMD-kit's `eval_descriptor` gives it.
+int descriptor_columns(const Model& model);
+
+/// What evaluates a model's descriptors exactly: it has no parameters, leaves out no atom, and its
+/// energy is 0.
+Potential descriptors_of(const Potential& potential);
+
 }  // namespace dptab::potential

@@ -39,6 +39,17 @@ struct Cell {
   std::array<bool, 3> periodic{};
 };
 
+/// How atoms divide into frames: those of each frame follow those of the frame before.
+struct Frames {
+  /// (frames + 1), from 0: frame f has the atoms from `first_atom[f]` up to `first_atom[f + 1]`.
+  Span<std::int64_t> first_atom{};
+  Span<Cell> cells{};  ///< (frames), one for all frames, or none for open systems
+
+  std::int64_t count() const {
+    return first_atom.size == 0 ? 0 : static_cast<std::int64_t>(first_atom.size) - 1;
+  }
+};
+
 /// What happened since the last check, short of an error.
 struct Status {
   /// Atoms that had more neighbours than `sel` and lost the farthest, by the model's `truncation`.
@@ -73,6 +84,11 @@ struct FrameError {
   std::string cause{};
   std::int64_t atom = -1;
   std::int64_t other = -1;
+};
+
+struct BatchStatus {
+  std::vector<Status> frames;
+  std::vector<FrameError> errors;  ///< one for each bad frame, in order
 };
 
 }  // namespace dptab::potential

@@ -11,12 +11,13 @@
 namespace dptab::potential::detail {
 
 /// Cubes as large as the search radius, hashed into bins. Empty space then costs nothing, however
-/// sparse or skewed the system.
+/// sparse or skewed the system. Each frame has a power of two of them, or none if it is so small
+/// that the search looks at all its sites.
 struct Bins {
   double inverse_edge;
-  std::uint32_t mask;
-  Index* starts;  ///< (bins + 1)
-  Site* sites;    ///< bin by bin, each with its own number as `target`
+  Index* first_of_frame;  ///< (frames + 1)
+  Index* starts;          ///< (bins + 1)
+  Site* sites;            ///< bin by bin, each with its own number as `target`
 
   struct Cube {
     std::int32_t at[3];
@@ -37,11 +38,17 @@ struct Bins {
     return cube;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION Index count_in(Index frame) const {
+    return first_of_frame[frame + 1] - first_of_frame[frame];
+  }
+
   /// Cubes that follow each other along x get bins that do, which keeps their sites together.
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t bin_of(const Cube& cube) const {
+  KOKKOS_FORCEINLINE_FUNCTION Index bin_of(Index frame, const Cube& cube) const {
     const std::uint64_t line = static_cast<std::uint32_t>(cube.at[1]) * 0x9e3779b97f4a7c15U +
                                static_cast<std::uint32_t>(cube.at[2]) * 0xc2b2ae3d27d4eb4fU;
-    return (static_cast<std::uint32_t>(line >> 32) + static_cast<std::uint32_t>(cube.at[0])) & mask;
+    const std::uint32_t hash =
+        static_cast<std::uint32_t>(line >> 32) + static_cast<std::uint32_t>(cube.at[0]);
+    return first_of_frame[frame] + (hash & (count_in(frame) - 1));
   }
 };
 
@@ -58,38 +65,42 @@ class GrowingScan {
   std::optional<ScanWorkspaceOn<Index, Space>> workspace_;
 };
 
-/// Our own neighbour search, in time and memory proportional to the number of atoms.
+/// Our own neighbour search, for all frames at once, in time and memory proportional to the number
+/// of sites.
 template <class Space>
 class CellList {
  public:
-  /// Wraps the atoms into the cell, and adds the images within the lattice's reach of it. Atoms
-  /// with a fault get none. Blocks.
-  Placement place(const Space& space, const std::int32_t* types, const double* positions,
-                  Index atoms, const Lattice& lattice, Buffer<Site, Space>& sites,
+  /// Wraps the atoms into their cells, and adds the images within each lattice's reach. Atoms with
+  /// a fault get none. `atoms` places the atoms alone. Blocks.
+  Placement place(const Space& space, const Placement& atoms, Buffer<Site, Space>& sites,
                   StatusWords* status);
 
-  /// Sorts the sites into bins for a search within `radius`. Blocks.
+  /// Sorts the sites into bins for a search within `radius`, and reports refused lattices. Blocks.
   void sort(const Space& space, const Placement& placement, double radius, StatusWords* status);
 
-  /// The sites within that radius of each of the first `atoms`, in a fixed order. `sort` must have
-  /// reported no fault. Blocks.
-  List search(const Space& space, const Placement& placement, Index atoms);
+  /// The sites within that radius of each atom, in a fixed order; none in a frame with a fault.
+  /// Blocks.
+  List search(const Space& space, const Placement& placement, StatusWords* status);
 
   std::size_t list_bytes() const { return indices_.bytes(); }
   std::size_t other_bytes() const {
-    return bytes_of(offsets_, images_, starts_, arrived_, binned_);
+    return bytes_of(offsets_, first_image_, images_, first_bin_, starts_, arrived_, binned_);
   }
 
  private:
-  /// Replaces `count` values by their exclusive sums, puts the total after them, and returns it.
-  Index sum_up(const Space& space, Index* values, Index count);
+  /// Replaces `count` values by their exclusive sums, puts the total after them, and returns where
+  /// that is.
+  const Index* sum_up(const Space& space, Index* values, Index count);
 
   GrowingScan<Space> scan_;
   Bins bins_{};
   double radius_ = 0;
+  Index atoms_ = 0;
   Buffer<Index, Space> offsets_{"dptab::cell_list::offsets"};
   Buffer<std::int32_t, Space> indices_{"dptab::cell_list::indices"};
+  Buffer<Index, Space> first_image_{"dptab::cell_list::first_image"};
   Buffer<Image, Space> images_{"dptab::cell_list::images"};
+  Buffer<Index, Space> first_bin_{"dptab::cell_list::first_bin"};
   Buffer<Index, Space> starts_{"dptab::cell_list::bin_starts"};
   Buffer<std::int32_t, Space> arrived_{"dptab::cell_list::arrivals"};
   Buffer<Site, Space> binned_{"dptab::cell_list::binned_sites"};

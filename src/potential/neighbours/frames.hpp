@@ -16,10 +16,14 @@ struct FrameIndex {
   KOKKOS_FORCEINLINE_FUNCTION Index frame_of(Index atom) const {
     return is_batch() ? of_atom[atom] : 0;
   }
-  /// The first atom of the frame that holds `atom`.
-  KOKKOS_FORCEINLINE_FUNCTION Index first_beside(Index atom) const {
-    return is_batch() ? first_atom[of_atom[atom]] : 0;
+  KOKKOS_FORCEINLINE_FUNCTION Index begin(Index frame) const {
+    return is_batch() ? first_atom[frame] : 0;
   }
+  KOKKOS_FORCEINLINE_FUNCTION Index end(Index frame, Index atoms) const {
+    return is_batch() ? first_atom[frame + 1] : atoms;
+  }
+  /// The first atom of the frame that holds `atom`.
+  KOKKOS_FORCEINLINE_FUNCTION Index first_beside(Index atom) const { return begin(frame_of(atom)); }
 };
 
 }  // namespace dptab::potential::detail

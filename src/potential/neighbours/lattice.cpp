@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 namespace dptab::potential::detail {
 namespace {
@@ -24,10 +23,11 @@ using Basis = std::array<Vector, 3>;
 /// Shortens each periodic vector by whole multiples of the shorter ones, until none gains. A vector
 /// of which only rounding is left becomes zero.
 Basis reduced(Basis vectors, const Cell& cell) {
-  std::vector<int> order;
+  std::array<int, 3> order{};
+  int periodic = 0;
   Vector rounding{};
   for (int a = 0; a < 3; ++a) {
-    if (cell.periodic[a]) order.push_back(a);
+    if (cell.periodic[a]) order[periodic++] = a;
     rounding[a] = 1e-13 * std::sqrt(dot(vectors[a], vectors[a]));
   }
   const auto squared = [&](int a) { return dot(vectors[a], vectors[a]); };
@@ -42,11 +42,14 @@ Basis reduced(Basis vectors, const Cell& cell) {
     return true;
   };
   constexpr int most_rounds = 200;
-  for (int round = 0; round < most_rounds && order.size() > 1; ++round) {
-    std::sort(order.begin(), order.end(), [&](int a, int b) { return squared(a) < squared(b); });
+  for (int round = 0; round < most_rounds && periodic > 1; ++round) {
+    for (const int i : {0, 1, 0}) {
+      if (i + 1 < periodic && squared(order[i + 1]) < squared(order[i]))
+        std::swap(order[i], order[i + 1]);
+    }
     const Vector& shortest = vectors[order[0]];
     if (shorten(order[1], order[0], shortest)) continue;
-    if (order.size() < 3) break;
+    if (periodic < 3) break;
     const bool changed = shorten(order[2], order[1], across(vectors[order[1]], shortest));
     if (!shorten(order[2], order[0], shortest) && !changed) break;
   }
@@ -69,22 +72,37 @@ double images_in(const Basis& vectors, const Cell& cell, double radius) {
   return images;
 }
 
+Basis periodic_vectors(const Cell& cell) {
+  Basis vectors{};
+  for (int i = 0; i < 9; ++i) {
+    if (cell.periodic[i / 3]) vectors[i / 3][i % 3] = cell.vectors[i];
+  }
+  return vectors;
+}
+
+constexpr double max_images = 1 << 20;
+
 }  // namespace
+
+double sites_per_atom(const Cell& cell, double radius) {
+  const double images = images_in(reduced(periodic_vectors(cell), cell), cell, radius);
+  return images <= max_images ? images : 1;
+}
 
 Lattice make_lattice(const Cell& cell, double radius) {
   const char* name = "cell";
-  Basis vectors{};
+  Basis vectors = periodic_vectors(cell);
   for (int i = 0; i < 9; ++i) {
-    if (!cell.periodic[i / 3]) continue;
-    if (!(std::abs(cell.vectors[i]) < 1e100))
+    if (!(std::abs(vectors[i / 3][i % 3]) < 1e100))
       fail(name, "lattice vector ", i / 3, " holds ", cell.vectors[i]);
-    vectors[i / 3][i % 3] = cell.vectors[i];
   }
 
   // The caller's own vectors place the images with the least rounding, so an ordinary cell stays.
   const Basis shorter = reduced(vectors, cell);
-  const double fewest = images_in(shorter, cell, radius);
-  if (std::isinf(fewest) || !(images_in(vectors, cell, radius) <= 2 * fewest)) vectors = shorter;
+  if (shorter != vectors) {
+    const double fewest = images_in(shorter, cell, radius);
+    if (std::isinf(fewest) || !(images_in(vectors, cell, radius) <= 2 * fewest)) vectors = shorter;
+  }
 
   Lattice lattice{};
   double images = 1;
@@ -103,7 +121,6 @@ Lattice make_lattice(const Cell& cell, double radius) {
     lattice.reach[a] = radius / std::sqrt(squared) + 1e-6;
     images *= 2 * lattice.reach[a] + 2;
   }
-  constexpr double max_images = 1 << 20;
   if (!(images <= max_images)) {
     fail(name, "it is too thin for a cutoff of ", radius, " Å: each atom would need more than ",
          max_images, " periodic images");

@@ -343,8 +343,9 @@ struct SelectNeighbours {
     untrained = team.ballot(untrained) != 0;
     if (team.lane() != 0) return;
     chunk.starts_of(centre)[rules.blocks + 1] = origin.type;
-    if (truncated) status->count(team, status->truncated_atoms);
-    if (untrained) status->count(team, status->closer_than_training);
+    if (truncated) status->count(team, status->of_atom(origin.target).truncated_atoms);
+    if (untrained) status->count(team, status->of_atom(origin.target).closer_than_training);
+    if (close) status->count(team, status->of_atom(origin.target).close_atoms);
     if (close)
       chunk.close_centres[status->count(team, status->close_centres)] =
           static_cast<std::int32_t>(centre);

@@ -5,7 +5,8 @@
 #include <dptab/core/array_ref.hpp>
 #include <dptab/core/team_types.hpp>
 
-#include "potential/model/from_core.hpp"
+#include "potential/neighbours/frames.hpp"
+#include "potential/neighbours/lattice.hpp"
 
 namespace dptab::potential::detail {
 
@@ -47,13 +48,18 @@ struct Placement {
   const Image* images;      ///< null for a caller's list, whose sites are the atoms
   const double* reference;  ///< the positions at which our own list was built, or null
   double reach_squared;     ///< how far an atom may move from there
-  double cell[9];
+  const Lattice* lattices;  ///< (frames), with `images`
+  FrameIndex frames;
   Index count;
   Site* sites;
 
   KOKKOS_FORCEINLINE_FUNCTION Site site(Index index) const {
-    const Image image =
-        images != nullptr ? images[index] : Image{static_cast<std::int32_t>(index), {}};
+    if (images == nullptr) {
+      const double* x = positions + 3 * index;
+      return {{x[0], x[1], x[2]}, types[index], static_cast<std::int32_t>(index)};
+    }
+    const Image image = images[index];
+    const double* cell = lattices[frames.frame_of(image.atom)].vectors;
     Site result{{}, types[image.atom], image.atom};
     for (int a = 0; a < 3; ++a) {
       result.x[a] =

@@ -17,12 +17,17 @@ struct Extras {
   const double* inv_std;
   const double* fparam;  ///< the default until a step gives its own
   const double* aparam;
+  FrameIndex fparam_rows{};  ///< the batch's frames, if each has an fparam of its own
 
   KOKKOS_FORCEINLINE_FUNCTION int columns() const { return type_columns + fparams + aparams; }
+  KOKKOS_FORCEINLINE_FUNCTION const double* fparam_of(Index atom) const {
+    return fparam + fparam_rows.frame_of(atom) * fparams;
+  }
   KOKKOS_FORCEINLINE_FUNCTION double value(Index atom, int type, int column) const {
     if (column < type_columns) return type_vectors[type * type_columns + column];
     const int i = column - type_columns;
-    return ((i < fparams ? fparam[i] : aparam[atom * aparams + i - fparams]) - avg[i]) * inv_std[i];
+    return ((i < fparams ? fparam_of(atom)[i] : aparam[atom * aparams + i - fparams]) - avg[i]) *
+           inv_std[i];
   }
 };
 

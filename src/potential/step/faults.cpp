@@ -8,6 +8,7 @@ namespace {
 std::string cause_of(Fault fault, std::int32_t value, int types, Index atoms) {
   switch (fault) {
     case bad_type:
+      if (value >= 0 && value < types) return concat("has type ", value, ", which the model lacks");
       return concat("has type ", value, ", but the model's types are 0 to ", types - 1);
     case bad_row:
       return "has a row in the neighbour list whose offsets or count are out of range";
@@ -36,6 +37,7 @@ std::string cause_of(Fault fault, std::int32_t value, int types, Index atoms) {
     case not_finite:
       return concat("has an energy or a force that is not finite, or beyond ",
                     FixedSums::largest_term);
+    case bad_cell:
     case bad_fparam:
     case fault_kinds:
       break;
@@ -43,20 +45,51 @@ std::string cause_of(Fault fault, std::int32_t value, int types, Index atoms) {
   return {};
 }
 
+/// The first fault of a frame that has one, with its atoms counted from `first_atom`.
+FrameError first_fault(const Findings& found, Index frame, Index first_atom, int types,
+                       Index atoms) {
+  int kind = 0;
+  while (found.faults[kind] == 0) ++kind;
+  const Index atom = static_cast<Index>(found.faults[kind] >> 32) - 1 - first_atom;
+  const auto value = static_cast<std::int32_t>(found.faults[kind]);
+  if (kind == bad_fparam) return {frame, concat("fparam ", value, " is NaN or infinite")};
+  const std::string cause = cause_of(static_cast<Fault>(kind), value, types, atoms);
+  if (kind != coincident) return {frame, concat("atom ", atom, ' ', cause), cause, atom, -1};
+  const auto [first, second] = std::minmax({atom, value - first_atom});
+  return {frame, concat("atoms ", first, " and ", second, ' ', cause), cause, first, second};
+}
+
+Status counts_of(const Findings& found) {
+  return {static_cast<Index>(found.truncated_atoms), static_cast<Index>(found.close_atoms),
+          static_cast<Index>(found.closer_than_training),
+          static_cast<Index>(found.beyond_stored_tables)};
+}
+
 }  // namespace
 
-void throw_fault(const StatusWords& status, int types, Index atoms) {
-  for (int kind = 0; kind < fault_kinds; ++kind) {
-    const std::uint64_t word = status.faults[kind];
-    if (word == 0) continue;
-    const auto atom = static_cast<Index>(word >> 32) - 1;
-    const auto value = static_cast<std::int32_t>(word);
-    if (kind == bad_fparam) throw Error(concat("fparam ", value, " is NaN or infinite"));
-    const std::string cause = cause_of(static_cast<Fault>(kind), value, types, atoms);
-    if (kind != coincident) throw AtomError(concat("atom ", atom, ' ', cause), cause, atom, -1);
-    const auto [first, second] = std::minmax({atom, Index{value}});
-    throw AtomError(concat("atoms ", first, " and ", second, ' ', cause), cause, first, second);
+Status status_or_throw(const Findings& found, int types, Index atoms) {
+  if (!found.any_fault()) return counts_of(found);
+  const FrameError error = first_fault(found, 0, 0, types, atoms);
+  if (error.atom < 0) throw Error(error.message);
+  throw AtomError(error.message, error.cause, error.atom, error.other);
+}
+
+BatchStatus status_of_batch(const std::vector<Findings>& found, const FrameLayout& layout,
+                            int types) {
+  BatchStatus status{std::vector<Status>(found.size()), {}};
+  auto bad_cell_error = layout.bad_cells.begin();
+  for (Index frame = 0; frame < static_cast<Index>(found.size()); ++frame) {
+    const Index first = layout.first_atom[frame];
+    if (layout.lattices[frame].refused) {
+      status.errors.push_back(*bad_cell_error++);
+    } else if (found[frame].any_fault()) {
+      status.errors.push_back(
+          first_fault(found[frame], frame, first, types, layout.first_atom[frame + 1] - first));
+    } else {
+      status.frames[frame] = counts_of(found[frame]);
+    }
   }
+  return status;
 }
 
 }  // namespace dptab::potential::detail

@@ -45,6 +45,7 @@ struct PlainKernel {
         typename decltype(kind)::template Plain<Team>{slots}.forward(step <= last);
       });
       if (step == last) {
+        if (sums.descriptors.values != nullptr) keep_descriptor(team, atom, input);
         const double energy = fit(team, model.fitting[type], input);
         if (team.rank() == 0) sums.terms[atom * centre_terms] = energy_bias[type] + energy;
       }
@@ -54,7 +55,16 @@ struct PlainKernel {
       });
       slots.write_gradients(step > last);
     }
-    if (beyond) sums.status->count(team, sums.status->beyond_stored_tables);
+    if (beyond) sums.status->count(team, sums.status->of_atom(atom).beyond_stored_tables);
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void keep_descriptor(const Team& team, Index atom,
+                                                   const Duals<Team>& input) const {
+    const Features<double>& to = sums.descriptors;
+    for (Index i = team.rank(); i < to.columns; i += team.size())
+      to.values[atom * to.columns + i] = input[i].value;
+    team.barrier();
   }
 };
 

@@ -7,8 +7,9 @@
 namespace dptab::potential::detail {
 
 template <class Space>
-Schedule<Space>::Schedule(const Space& space, const Plan& plan)
-    : options_(plan.options),
+Schedule<Space>::Schedule(const Space& space, const Plan& plan, Workspace<Space>& workspace)
+    : workspace_(workspace),
+      options_(plan.options),
       method_(plan.method),
       constants_(space),
       rules_(upload_slot_rules(*plan.model, plan.report.table_distance, constants_)),
@@ -20,6 +21,7 @@ Schedule<Space>::Schedule(const Space& space, const Plan& plan)
     passes_.push_back(make_plain_pass<Space>(plan, energy_bias_, constants_));
   if (vacuum_varies(*plan.model))
     passes_.push_back(make_vacuum_pass<Space>(*plan.model, constants_));
+  const typename Workspace<Space>::Arrays::Loan loan(workspace.chunk, this);
   for (int i = 0; i < Replay<Space>::branches && i < grouping_.groups(); ++i)
     multipliers_.emplace_back(space);
 }
@@ -47,25 +49,37 @@ template <class Space>
 void Schedule<Space>::prepare(const Space& space, const System<Space>& system,
                               Faults<Space>& faults) {
   version_.reset();
-  replay_.forget();
-  sums_ = sum_buffers_.reserve(system.atoms(), system.centres(), faults.words());
   grouping_.sort(space, system, faults.words());
-  faults.stop_at_fault(space, system.atoms());
+  if (!system.frames().is_batch()) faults.stop_at_fault(space, system.atoms());
+  ++workspace_.version;
+  reserve(space, system, faults.words());
+  version_ = system.version();
+}
+
+template <class Space>
+void Schedule<Space>::reserve(const Space& space, const System<Space>& system,
+                              StatusWords* status) {
+  replay_.forget();
+  sums_ = workspace_.sums.reserve(system.atoms(), system.centres(), status);
+  sums_.frames = system.frames();
+  const typename Workspace<Space>::Arrays::Loan loan(workspace_.chunk, this);
   const int centres = chunk_size(space);
   largest_chunk_ = chunk_buffers_.reserve(rules_.capacity, rules_.blocks, centres);
-  largest_chunk_.atom_types = system.types();
+  largest_chunk_.frames = system.frames();
+  largest_chunk_.atom_types = grouping_.types();
   for (const auto& pass : passes_) pass->reserve(space, centres);
-  version_ = system.version();
+  workspace_version_ = workspace_.version;
 }
 
 template <class Space>
 void Schedule<Space>::launch_step(const Space& space, const System<Space>& system,
                                   const double* positions, const Extras& extras,
                                   const Destinations& out) const {
-  const Placement placement = system.placement(positions);
+  const Placement placement = system.placement(positions, grouping_.types());
   StepWork<Space> step{extras, sums_, replay_, multipliers_};
   if (out.atom_virial == nullptr) step.sums.virial = {};
-  begin_step(space, placement, energy_bias_, extras, step.sums);
+  step.sums.descriptors = out.descriptors;
+  begin_step(space, placement, system.types(), energy_bias_, extras, step.sums);
   for (Index begin = 0; begin < grouping_.centres(); begin += largest_chunk_.centres) {
     const Index end = std::min(begin + largest_chunk_.centres, grouping_.centres());
     Chunk chunk = largest_chunk_;
@@ -76,28 +90,24 @@ void Schedule<Space>::launch_step(const Space& space, const System<Space>& syste
     for (const auto& pass : passes_) pass->run(work, step);
     scatter_gradients(space, chunk, step.sums);
   }
-  finish_step(space, step.sums, sum_buffers_.partials(), out);
+  finish_step(space, step.sums, workspace_.sums.partials(), out);
 }
 
 template <class Space>
 void Schedule<Space>::step(const Space& space, const System<Space>& system, const double* positions,
                            const Extras& extras, const Destinations& out) {
+  // Another model may have grown the arrays since. They are large enough, so this only finds them.
+  if (workspace_version_ != workspace_.version) reserve(space, system, sums_.status);
   const auto launch_on = [&](const Space& instance) {
     launch_step(instance, system, positions, extras, out);
   };
   // With more than one chunk, the launches hide behind the kernels.
   if (!options_.replay || grouping_.centres() > largest_chunk_.centres) return launch_on(space);
+  // A key tells neither of descriptors nor of the rows of fparam, which only a batch has.
+  if (system.frames().is_batch()) return launch_on(space);
   const StepKey key{positions,  extras.fparam, extras.aparam,   out.energy,
                     out.forces, out.virial,    out.atom_energy, out.atom_virial};
   replay_.run(space, key, launch_on);
-}
-
-template <class Space>
-std::size_t Schedule<Space>::chunk_bytes() const {
-  std::size_t sum = chunk_buffers_.bytes();
-  for (const auto& pass : passes_) sum += pass->bytes();
-  for (const Multiplier<Space>& multiplier : multipliers_) sum += multiplier.bytes();
-  return sum;
 }
 
 #define DPTAB_INSTANTIATE(Space) template class Schedule<Space>;

@@ -31,6 +31,10 @@ class StagedPass final : public ChunkPass<Space> {
 
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
     const Features<Real> features = stages_.forward(work, step.extras);
+    if constexpr (std::is_same_v<Real, double>) {
+      if (step.sums.descriptors.values != nullptr)
+        keep_descriptors(work.space, work.chunk, features, step.sums);
+    }
     step.replay.branch(work.space, work.groups.count, [&](const Space& instance, int group) {
       const CentreGroups::Range range = work.groups[group];
       if (range.count == 0) return;

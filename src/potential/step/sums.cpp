@@ -10,6 +10,7 @@ namespace dptab::potential::detail {
 
 struct BeginStep {
   Placement placement;
+  const std::int32_t* given_types;
   const double* energy_bias;
   Extras extras;
   Sums sums;
@@ -28,9 +29,10 @@ struct BeginStep {
       sums.terms[at] = type >= 0 ? energy_bias[type] : 0;
     }
     if (index >= sums.atoms) return;
-    for (int i = 0; index == 0 && i < extras.fparams; ++i) {
-      if (!is_finite(extras.fparam[i])) sums.status->report(team, bad_fparam, 0, i);
+    for (int i = 0; i < extras.fparams && index == sums.frames.first_beside(index); ++i) {
+      if (!is_finite(extras.fparam_of(index)[i])) sums.status->report(team, bad_fparam, index, i);
     }
+    if (site.type == unknown_type) sums.status->report(team, bad_type, index, given_types[index]);
     if (site.type >= 0) check_atom(team, index);
   }
 
@@ -52,10 +54,32 @@ struct BeginStep {
 };
 
 template <class Space>
-void begin_step(const Space& space, const Placement& placement, const double* energy_bias,
-                const Extras& extras, const Sums& sums) {
-  const BeginStep step{placement, energy_bias, extras, sums};
+void begin_step(const Space& space, const Placement& placement, const std::int32_t* given_types,
+                const double* energy_bias, const Extras& extras, const Sums& sums) {
+  if (sums.descriptors.values != nullptr)
+    set_to_zero(space, sums.descriptors.values, sums.atoms * sums.descriptors.columns);
+  const BeginStep step{placement, given_types, energy_bias, extras, sums};
   run_items(space, "dptab::potential::begin", placement.count, step);
+}
+
+struct KeepDescriptors {
+  const Index* atoms;
+  Features<double> from;
+  Features<double> to;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& /*team*/, Index item) const {
+    const Index centre = item / to.columns;
+    const Index column = item % to.columns;
+    to.values[atoms[centre] * to.columns + column] = from.values[centre * from.columns + column];
+  }
+};
+
+template <class Space>
+void keep_descriptors(const Space& space, const Chunk& chunk, const Features<double>& features,
+                      const Sums& sums) {
+  run_items(space, "dptab::potential::keep_descriptors", chunk.centres * sums.descriptors.columns,
+            KeepDescriptors{chunk.atoms, features, sums.descriptors});
 }
 
 /// Four lanes take a neighbour, one for each axis, so that their additions travel together.
@@ -83,10 +107,7 @@ struct ScatterGradients {
     constexpr int lanes = Team::wave_size == 1 ? 1 : 4;
     const Index centre = item_of_wave(team);
     if (centre >= chunk.centres) return;
-    if (centre == 0 && team.lane() == 0) {
-      sums.status->close_atoms += sums.status->close_centres;
-      sums.status->close_centres = 0;
-    }
+    if (centre == 0 && team.lane() == 0) sums.status->close_centres = 0;
     const Index later = later_centre(chunk, centre);
     prefetch_neighbours(team, chunk, later);
     prefetch_with_wave(team, chunk.gradient(later, 0), 3 * likely_neighbours(chunk));
@@ -132,7 +153,8 @@ void scatter_gradients(const Space& space, const Chunk& chunk, const Sums& sums)
   run_waves(space, "dptab::potential::scatter", chunk.centres, waves_of<Space>(4), 0, kernel);
 }
 
-/// Writes the per-atom results of a team's atoms, and adds up their terms in a fixed order.
+/// Writes the per-atom results of a team's atoms, and adds up their terms in a fixed order. In a
+/// batch, a team takes a frame.
 struct FinishAtoms {
   using Terms = Pack<double, centre_terms>;
   struct AddTerms {
@@ -153,20 +175,26 @@ struct FinishAtoms {
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const double poison = sums.status->any_fault() ? NAN : 0;
-    const Index first = team.index() * per_team;
+    const bool is_batch = sums.frames.is_batch();
+    const Index frame = is_batch ? team.index() : 0;
+    const double poison = sums.status->of_frame(frame).any_fault() ? NAN : 0;
+    const Index first = is_batch ? sums.frames.begin(frame) : team.index() * per_team;
+    const Index end = is_batch ? sums.frames.end(frame, sums.atoms) : first + per_team;
+    const Index atoms = smaller(end, sums.atoms) - first;
     const auto convert = [&](const FixedSums& from, int stride, int width, double* to) {
-      const int count = static_cast<int>(smaller(per_team, sums.atoms - first)) * width;
+      const int count = static_cast<int>(atoms) * width;
       for (int i = team.rank(); to != nullptr && i < count; i += team.size()) {
         to[first * width + i] = from[(first + i / width) * stride + i % width] + poison;
       }
     };
     convert(sums.forces, 4, 3, out.forces);
     convert(sums.virial, 9, 9, out.atom_virial);
+    for (Index i = team.rank(); poison != 0 && i < atoms * out.descriptors.columns;
+         i += team.size())
+      out.descriptors.values[first * out.descriptors.columns + i] = poison;
 
     Terms total{};
-    for (Index i = first + team.rank(); i < smaller(first + per_team, term_count);
-         i += team.size()) {
+    for (Index i = first + team.rank(); i < smaller(end, term_count); i += team.size()) {
       if (out.atom_energy != nullptr) out.atom_energy[i] = terms[i * centre_terms] + poison;
       DPTAB_UNROLL
       for (int k = 0; k < centre_terms; ++k) total[k] += terms[i * centre_terms + k];
@@ -175,10 +203,10 @@ struct FinishAtoms {
     if (team.rank() != 0) return;
     DPTAB_UNROLL
     for (int k = 0; k < centre_terms; ++k) {
-      if (team.count() > 1) {
+      if (team.count() > 1 && !is_batch) {
         partials[team.index() * centre_terms + k] = total[k];
       } else if (k == 0 ? out.energy != nullptr : out.virial != nullptr) {
-        (k == 0 ? *out.energy : out.virial[k - 1]) = total[k] + poison;
+        (k == 0 ? out.energy[frame] : out.virial[9 * frame + k - 1]) = total[k] + poison;
       }
     }
   }
@@ -187,7 +215,9 @@ struct FinishAtoms {
 template <class Space>
 void finish_step(const Space& space, const Sums& sums, double* partials, const Destinations& out) {
   const char* label = "dptab::potential::finish";
-  const int waves = waves_of<Space>(256 / wave_size_of<Space>());
+  const bool is_batch = sums.frames.is_batch();
+  const bool has_small_frames = is_batch && sums.atoms <= 128 * sums.frames.count;
+  const int waves = waves_of<Space>((has_small_frames ? 64 : 256) / wave_size_of<Space>());
   ScratchLayout scratch;
   FinishAtoms kernel{sums,
                      out,
@@ -198,8 +228,9 @@ void finish_step(const Space& space, const Sums& sums, double* partials, const D
                      scratch.add_reduction<FinishAtoms::Terms>(waves)};
   TeamGrid grid{std::max<Index>(divide_up(sums.atoms, atoms_per_partial_sum), 1),
                 waves * wave_size_of<Space>(), scratch.bytes()};
-  run_teams(space, label, grid, 8192, kernel);
-  if (grid.teams == 1) return;
+  if (is_batch) grid.teams = sums.frames.count;
+  run_teams(space, label, grid, has_small_frames ? 1024 : 8192, kernel);
+  if (is_batch || grid.teams == 1) return;
   kernel.out = {out.energy, nullptr, out.virial, nullptr, nullptr};
   kernel.terms = partials;
   kernel.term_count = kernel.per_team = grid.teams;
@@ -209,6 +240,7 @@ void finish_step(const Space& space, const Sums& sums, double* partials, const D
 
 #define DPTAB_INSTANTIATE(Space)                                        \
   template decltype(begin_step<Space>) begin_step<Space>;               \
+  template decltype(keep_descriptors<Space>) keep_descriptors<Space>;   \
   template decltype(scatter_gradients<Space>) scatter_gradients<Space>; \
   template decltype(finish_step<Space>) finish_step<Space>;
 DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)

@@ -54,21 +54,30 @@ struct Sums {
   FixedSums forces;  ///< (atoms, 4), so that an atom's three share a sector
   FixedSums virial;  ///< (atoms, 9), or null if nobody asked
   StatusWords* status;
+  FrameIndex frames{};
+  Features<double> descriptors{};  ///< (atoms, columns), or null if nobody asked
 };
 
-/// The caller's outputs; each may be null.
+/// The caller's outputs; each may be null. Energy and virial are there for each frame.
 struct Destinations {
   double* energy;
   double* forces;
   double* virial;
   double* atom_energy;
   double* atom_virial;
+  /// The first columns of each atom's fitting input; only without tables.
+  Features<double> descriptors{};
 };
 
-/// Places the sites, checks the inputs and clears the sums.
+/// Places the sites, checks the inputs and clears the sums. `given_types` are the system's.
 template <class Space>
-void begin_step(const Space& space, const Placement& placement, const double* energy_bias,
-                const Extras& extras, const Sums& sums);
+void begin_step(const Space& space, const Placement& placement, const std::int32_t* given_types,
+                const double* energy_bias, const Extras& extras, const Sums& sums);
+
+/// Copies from the chunk's fitting input to `sums.descriptors`.
+template <class Space>
+void keep_descriptors(const Space& space, const Chunk& chunk, const Features<double>& features,
+                      const Sums& sums);
 
 /// Adds the chunk's gradients to the forces and virials.
 template <class Space>

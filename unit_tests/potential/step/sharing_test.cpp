@@ -1,4 +1,4 @@
-// What is shared: a system among models, and a step among borrowed threads.
+// A step that is shared among borrowed threads.
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,37 +9,11 @@
 #include "potential/harness.hpp"
 #include "potential/host_evaluator_on.hpp"
 #include "potential/samples.hpp"
-#include "potential/step/schedule.hpp"
 
 namespace dptab::test {
 namespace {
 
 using Host = detail::PlainHostSpace;
-
-TEST(System, serves_several_models_with_one_list) {
-  namespace inner = potential::detail;
-  const Host space;
-  const io::Frame frame = random_frame(20);
-  const std::array potentials{Potential(random_model()), exactly(random_model(with([](Recipe& r) {
-                                r.kind = potential::DescriptorKind::se_r, r.rcut = 3;
-                              })))};
-  inner::Faults<Host> faults(space, 2);
-  inner::System<Host> system;
-  system.find_neighbours(space, "test", {frame.types.data(), {20}},
-                         {frame.positions.data(), {20, 3}}, frame.cell, 4, 0, faults);
-  inner::Schedule<Host> first(space, *potentials[0].plan());
-  inner::Schedule<Host> second(space, *potentials[1].plan());
-  first.prepare(space, system, faults);
-  second.prepare(space, system, faults);
-  for (const int i : {0, 1, 0}) {
-    inner::Schedule<Host>& schedule = i == 0 ? first : second;
-    std::vector<double> forces(60);
-    schedule.step(space, system, frame.positions.data(), schedule.extras(),
-                  {nullptr, forces.data(), nullptr, nullptr, nullptr});
-    faults.check(space, 20);
-    EXPECT_LE(worst(forces, on_cpu(potentials[i], frame).forces), 1e-12);
-  }
-}
 
 class BorrowedThreads : public testing::Test {
  protected:
@@ -50,7 +24,7 @@ class BorrowedThreads : public testing::Test {
   static Results on_threads(int count, const Potential& potential, const io::Frame& frame) {
     detail::BorrowedThreads threads = detail::openmp_threads();
     threads.count = count;
-    potential::detail::HostEvaluatorOn<Host> evaluator(Host(), potential, threads);
+    potential::detail::HostEvaluatorOn<Host> evaluator(Host(), {potential}, threads);
     return evaluate(evaluator, frame);
   }
 };

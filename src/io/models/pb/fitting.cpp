@@ -152,6 +152,7 @@ std::vector<TracedByType> read_fitting(Graph& graph, const std::map<int, AtomFit
     fitting.vacuum_types.push_back(type);
   }
   fitting.vacuum_keeps_type_vector = keeps_type_vector.count(true) > 0;
+  fitting.owns_type_vector = true;
   std::vector<TracedByType> members = read_parts(graph, inputs, model);
 
   if (shared) fitting.nets = {read_fitting_net(graph, any)};

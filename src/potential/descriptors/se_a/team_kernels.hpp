@@ -13,7 +13,7 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
   using Base::d;
   using Base::lanes;
   using Pass = typename Base::Pass;
-  static constexpr int min_teams_per_unit = sizeof(Real) == 8 ? 2 : Slices == 2 ? 4 : 3;
+  static constexpr int min_teams_per_unit = sizeof(Real) == 8 || Gated ? 2 : Slices == 2 ? 4 : 3;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -94,7 +94,7 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
   using Base::d;
   using Base::lanes;
   using Pass = typename Base::Pass;
-  static constexpr int min_teams_per_unit = sizeof(Real) == 8 || Gated ? 2 : 3;
+  static constexpr int min_teams_per_unit = sizeof(Real) == 8 || Slices == 4 ? 2 : 3;
   static constexpr int per_thread = 5;
 
   ScratchSlot<Real> derivatives;  ///< per thread: dE/dR and dE/dgate

@@ -100,7 +100,8 @@ class NormBackwardKernel {
       }
       DPTAB_UNROLL
       for (int j = 0; j < N; ++j) {
-        dx[j] += (g[j] - mean_g - moments.standardize(h[j]) * mean_gz) * moments.inverse_deviation;
+        dx[j] += before_standardizing(g[j], moments.standardize(h[j]), mean_g, mean_gz,
+                                      moments.inverse_deviation);
       }
       store_narrow(team, p.dx[row.index()] + column, dx);
     });

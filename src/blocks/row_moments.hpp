@@ -29,6 +29,14 @@ struct RowMoments {
   }
 };
 
+/// The derivative by a value before it was standardized to z, from the derivative g by z and the
+/// row's means of g and of g z.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real before_standardizing(Real g, Real z, Real mean_g, Real mean_gz,
+                                                      Real inverse_deviation) {
+  return (g - mean_g - z * mean_gz) * inverse_deviation;
+}
+
 template <class T, class Real = Arithmetic<T>>
 RowMoments<Real> moments_on_host(const T* h, int width, bool centered, Real eps) {
   const auto count = static_cast<Real>(width);

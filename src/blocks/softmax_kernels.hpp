@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "blocks/row_team.hpp"
+#include "blocks/softmax_terms.hpp"
 
 namespace dptab::detail {
 
@@ -13,18 +14,6 @@ struct SoftmaxProblem {
   Rows<T> out;
   int width;
 };
-
-/// What to subtract before `exp`. A fully masked row would otherwise give infinity - infinity.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real softmax_shift(Real largest) {
-  return largest == -Real{INFINITY} ? 0 : largest;
-}
-
-/// Only a fully masked row sums to zero.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real softmax_factor(Real sum) {
-  return sum == 0 ? 0 : 1 / sum;
-}
 
 template <class T, int N>
 class SoftmaxKernel {

@@ -4,6 +4,9 @@ set(kernel_sources
   dense/multiply.cpp
   dense/network.cpp
   dense/tiled_network.cpp
+  descriptors/attention/stages.cpp
+  descriptors/attention/tiles_f32.cpp
+  descriptors/attention/tiles_f64.cpp
   descriptors/se_a/tabulated.cpp
   descriptors/se_a/untabulated.cpp
   descriptors/se_e3/untabulated.cpp
@@ -33,7 +36,9 @@ set(light_sources
   batch_parts.cpp
   calculator.cpp
   dense/layer.cpp
+  dense/thread_product.cpp
   dense/tiled_weights.cpp
+  descriptors/attention/weights.cpp
   descriptors/environment.cpp
   descriptors/type_vectors.cpp
   descriptors_of.cpp
@@ -72,7 +77,7 @@ target_include_directories(dptab_potential PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dptab_potential PUBLIC dptab_base)
 
 include(${PROJECT_SOURCE_DIR}/cmake/DptabBlas.cmake)
-dptab_link_blas(dptab_potential dense/multiply.cpp dense/host_blas.cpp)
+dptab_link_blas(dptab_potential "dense/multiply.cpp;dense/thread_product.cpp" dense/host_blas.cpp)
 
 if(NOT DPTAB_KOKKOS_BACKENDS MATCHES "OPENMP|THREADS")
   find_package(OpenMP QUIET COMPONENTS CXX)

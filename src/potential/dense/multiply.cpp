@@ -4,36 +4,18 @@
 #include "core/run.hpp"
 #include "potential/dense/gpu_blas.hpp"
 #include "potential/dense/host_blas.hpp"
+#include "potential/dense/team_product.hpp"
 
 namespace dptab::potential::detail {
 
 template <class Real>
 struct PlainProduct {
-  static constexpr int rows_per_wave = 4;
   Product<Real> p;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    using Columns = ColumnBatch<Team::wave_size>;
-    const Index first = item_of_wave(team) * rows_per_wave;
-    if (first >= p.rows) return;
-    for (Columns batch{team.lane(), p.columns}; batch.any(); batch.next()) {
-      Real sums[rows_per_wave][Columns::size] = {};
-      for (Index k = 0; k < p.depth; ++k) {
-        const Real* b = p.b + k * p.columns;
-        DPTAB_UNROLL
-        for (int r = 0; r < rows_per_wave; ++r) {
-          const Real a = p.a[smaller<Index>(first + r, p.rows - 1) * p.depth + k];
-          batch.each([&](int i, int n) { sums[r][i] += a * b[n]; });
-        }
-      }
-      DPTAB_UNROLL
-      for (int r = 0; r < rows_per_wave; ++r) {
-        if (first + r >= p.rows) break;
-        Real* c = p.c + (first + r) * p.columns;
-        batch.each_once([&](int i, int n) { c[n] = p.add ? c[n] + sums[r][i] : sums[r][i]; });
-      }
-    }
+    const Index first = item_of_wave(team) * product_rows_per_wave;
+    if (first < p.rows) multiply_by_wave(team, p, first);
   }
 };
 
@@ -64,7 +46,7 @@ void multiply_on(const Space& space, const Product<Real>& p,
     multiply_on_host(space, p);
   } else {
     const PlainProduct<Real> kernel{p};
-    run_waves(space, "dptab::potential::multiply", divide_up(p.rows, kernel.rows_per_wave),
+    run_waves(space, "dptab::potential::multiply", divide_up(p.rows, product_rows_per_wave),
               waves_of<Space>(2), 0, kernel);
   }
 }

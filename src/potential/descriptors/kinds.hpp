@@ -2,6 +2,7 @@
 
 // The only file that includes the kinds' folders.
 
+#include "potential/descriptors/attention/kind.hpp"
 #include "potential/descriptors/se_a/kind.hpp"
 #include "potential/descriptors/se_e3/kind.hpp"
 #include "potential/descriptors/se_r/kind.hpp"
@@ -41,6 +42,6 @@ struct KindList {
   }
 };
 
-using Kinds = KindList<SeA, SeR, SeE3>;
+using Kinds = KindList<SeA, SeAtten, SeR, SeE3>;
 
 }  // namespace dptab::potential::detail

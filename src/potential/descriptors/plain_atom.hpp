@@ -8,10 +8,13 @@
 
 namespace dptab::potential::detail {
 
+struct PlainAttention;
+
 struct PlainDescriptor {
   Family family;
   Environment environment;
-  const PlainNetwork* networks;  ///< (types, types): by centre and block, or by two blocks
+  const PlainNetwork* networks;     ///< (types, types): by centre and block, or by two blocks
+  const PlainAttention* attention;  ///< or null
 };
 
 /// Where the parts of a team's workspace start, in `Dual`s.
@@ -20,14 +23,15 @@ struct PlainLayout {
   Index per_buffer;   ///< (slots, widest embedding)
   Index environment;  ///< (slots, 4): R
   Index dE_dR;
-  Index gates;     ///< (slots): the gate, and dE/dgate
-  Index types;     ///< (slots)
-  Index inputs;    ///< (slots): of the embeddings
-  Index embedded;  ///< a buffer for their outputs, followed by two spare ones
-  Index per_kind;  ///< (8, widest embedding), for each kind to use as it likes
-  Index fitting;   ///< the fitting input, followed by the outputs of each layer
+  Index gates;      ///< (slots): the gate, and dE/dgate
+  Index types;      ///< (slots)
+  Index inputs;     ///< (slots): of the embeddings
+  Index embedded;   ///< a buffer for their outputs, followed by two spare ones
+  Index per_kind;   ///< (8, widest embedding), for each kind to use as it likes
+  Index attention;  ///< for the attention layers, which lay it out
+  Index fitting;    ///< the fitting input, followed by the outputs of each layer
 
-  PlainLayout(Index slots, Index widest_embedding, Index fitting_values)
+  PlainLayout(Index slots, Index widest_embedding, Index attention_values, Index fitting_values)
       : per_buffer(slots * widest_embedding),
         environment(add(4 * slots)),
         dE_dR(add(4 * slots)),
@@ -36,6 +40,7 @@ struct PlainLayout {
         inputs(add(slots)),
         embedded(add(3 * per_buffer)),
         per_kind(add(8 * widest_embedding)),
+        attention(add((attention_values + 1) / 2)),
         fitting(add(fitting_values)) {}
 
  private:
@@ -48,11 +53,12 @@ struct PlainAtom {
   const Team& team;
   const Environment& d;
   const PlainNetwork* networks;
+  const PlainAttention* attention;
   const Chunk& chunk;
   Index centre;
   int type;
   Index per_buffer;
-  Duals<Team> r, dE_dR, gates, types, inputs, g, per_kind;
+  Duals<Team> r, dE_dR, gates, types, inputs, g, per_kind, for_attention;
   Duals<Team> features;  ///< the descriptor's columns, with dE/dD as their slopes on the way back
   bool& beyond_stored_tables;  ///< known to thread 0
 
@@ -63,6 +69,7 @@ struct PlainAtom {
       : team(own_team),
         d(descriptor.environment),
         networks(descriptor.networks),
+        attention(descriptor.attention),
         chunk(own_chunk),
         centre(index),
         type(chunk.type(centre)),
@@ -74,6 +81,7 @@ struct PlainAtom {
         inputs(workspace + layout.inputs),
         g(workspace + layout.embedded),
         per_kind(workspace + layout.per_kind),
+        for_attention(workspace + layout.attention),
         features(workspace + (layout.fitting + d.first_column)),
         beyond_stored_tables(beyond) {}
 

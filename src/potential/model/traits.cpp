@@ -58,7 +58,6 @@ detail::KindTraits detail::traits_of(const Descriptor& d) {
   if (!d.attention.layers.empty()) {
     traits.family = Family::attention;
     traits.can_reduce = false;
-    traits.can_tabulate = false;
   }
   return traits;
 }

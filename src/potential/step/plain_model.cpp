@@ -1,5 +1,6 @@
 #include "potential/step/plain_model.hpp"
 
+#include "potential/descriptors/attention/plain.hpp"
 #include "potential/model/shapes.hpp"
 #include "potential/model/stored_table.hpp"
 
@@ -25,6 +26,7 @@ PlainModel upload_plain_model(const Model& model, Uploader& uploader) {
   const int types = model.types();
   int columns = 0;
   int widest = 1;
+  Index attention_values = 0;
   std::vector<PlainDescriptor> descriptors;
   for (const Descriptor& d : model.descriptors) {
     std::vector<PlainNetwork> networks;
@@ -34,8 +36,12 @@ PlainModel upload_plain_model(const Model& model, Uploader& uploader) {
         widest = std::max({widest, layer.inputs, layer.outputs});
     }
     const auto network_of = [&](int t, int u) { return networks[network_index(d, types, t, u)]; };
+    std::vector<PlainAttention> attention;
+    if (!d.attention.layers.empty())
+      attention_values = std::max(attention_values, attention.emplace_back(d, uploader).size);
     descriptors.push_back({traits_of(d).family, upload_environment(model, d, columns, uploader),
-                           uploader.put_pairs("dptab::plain::embeddings", types, network_of)});
+                           uploader.put_pairs("dptab::plain::embeddings", types, network_of),
+                           uploader.put("dptab::plain::attention", attention)});
     columns += static_cast<int>(feature_columns(d, channels(d))) + inner_type_columns(model, d);
     widest = std::max(widest, channels(d));
   }
@@ -54,7 +60,7 @@ PlainModel upload_plain_model(const Model& model, Uploader& uploader) {
           uploader.put("dptab::plain::fitting", nets),
           columns,
           widest,
-          PlainLayout(slots(model), widest, fitting_values)};
+          PlainLayout(slots(model), widest, attention_values, fitting_values)};
 }
 
 }  // namespace dptab::potential::detail

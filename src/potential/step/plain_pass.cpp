@@ -97,7 +97,7 @@ class PlainPass final : public ChunkPass<Space> {
     const int threads = std::clamp(model_.widest_embedding * 4, 2 * wave_size, 256);
     const TeamGrid grid{std::min<Index>(teams_, work.chunk.centres),
                         waves_of<Space>(threads / wave_size) * wave_size, 0};
-    run_teams(work.space, "dptab::potential::plain", grid, 8192, kernel);
+    run_multiplying_teams(work.space, "dptab::potential::plain", grid, kernel);
   }
 
  private:

@@ -39,7 +39,9 @@ int Schedule<Space>::chunk_size(const Space& space) const {
   }
   Index bytes_per_centre = ChunkBuffers<Space>::bytes_per_centre(rules_.capacity, rules_.blocks);
   for (const auto& pass : passes_) bytes_per_centre += pass->bytes_per_centre();
-  constexpr Index most_bytes = Index{1400} << 20;
+  // A CPU gains nothing from a chunk that is far beyond its caches, as attention's would be.
+  const bool small = !SpaceTraits<Space>::uses_teams && options_.chunk_atoms == 0;
+  const Index most_bytes = std::min<Index>(1400, small ? 64 * teams_at_once(space) : 1400) << 20;
   most = std::clamp<Index>(most_bytes / bytes_per_centre, 1, most);
   const Index total = std::max<Index>(grouping_.centres(), 1);
   return static_cast<int>(divide_up(total, divide_up(total, most)));

@@ -36,6 +36,8 @@ int probe_centres(const Model& model) {
   double work = 3 * work_of(model.fitting.nets);
   for (const Descriptor& d : model.descriptors) {
     work += work_of(d.embeddings) * slots(d) * (traits_of(d).embeds_pairs ? slots(d) : 1);
+    for (const AttentionLayer& layer : d.attention.layers)
+      work += 4.0 * slots(d) * layer.query.outputs * (channels(d) + slots(d));
   }
   return std::max(static_cast<int>(std::clamp(2e8 / work, 48.0, 512.0)), 6 * model.types());
 }

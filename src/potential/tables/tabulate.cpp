@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "potential/descriptors/environment.hpp"
 #include "potential/model/shapes.hpp"
 #include "potential/model/stored_table.hpp"
 #include "potential/tables/fit_rows.hpp"
@@ -14,21 +15,6 @@ bool has_kinks(const Network& network) {
   return std::any_of(network.layers.begin(), network.layers.end(), [](const Layer& layer) {
     return layer.activation == Activation::relu || layer.activation == Activation::relu6;
   });
-}
-
-bool statistics_vary_within_a_block(const Descriptor& d, int types) {
-  const int width = traits_of(d).components;
-  std::size_t at = 0;
-  for (int type = 0; type < types; ++type) {
-    for (const int count : d.sel) {
-      for (int i = 0; i < count * width; ++i, ++at) {
-        if (i >= width && (d.davg[at] != d.davg[at - width] || d.dstd[at] != d.dstd[at - width])) {
-          return true;
-        }
-      }
-    }
-  }
-  return false;
 }
 
 /// The inputs over which a stored table is smooth. A step that does not divide its zone shifts the

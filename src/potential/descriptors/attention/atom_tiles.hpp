@@ -1,0 +1,259 @@
+#pragma once
+
+// What both passes on the matrix units do with a squad's 16 rows of an atom.
+
+#include "core/integer_math.hpp"
+#include "potential/descriptors/attention/pair.hpp"
+#include "potential/descriptors/attention/strip.hpp"
+
+namespace dptab::potential::detail {
+
+/// The matrices that a team keeps as factors while it works on a layer. Each has the rows of an
+/// atom: as `store_by_rows` leaves them, or as `store_by_columns` does.
+enum class Factor : int {
+  inputs,  ///< which are the keys and the values
+  input_columns,
+  queries,  ///< the inputs times `TileLayer::scores`
+  query_columns,
+  gradients,  ///< by the queries' sums of values
+  gradient_columns,
+  spare,
+};
+static_assert(static_cast<int>(Factor::spare) + 1 == TileWorkspace<float>::factors);
+
+/// The powers of two by which a row's stored input and stored query were divided.
+template <class Real>
+struct RowScales {
+  PerRow<Real> input;
+  PerRow<Real> query;
+};
+
+template <class Team, class Real, int Tiles>
+class AtomTiles {
+ public:
+  using Wide = Strip<Real, Tiles>;
+  using Two = Pack<Real, 2>;
+  static constexpr int steps = Wide::steps;
+
+  KOKKOS_FORCEINLINE_FUNCTION AtomTiles(const Team& team, const TileWork<Real>& work,
+                                        const AtomRows<Real>& atom, int layer_index, int first_row)
+      : squad{team},
+        rules(work.rows.rules),
+        rows(atom),
+        index(layer_index),
+        layer(work.layers[layer_index]),
+        first(first_row),
+        own_{work.workspaces +
+                 team.index() * TileWorkspace<Real>::values(atom.capacity, Tiles * tile_columns),
+             atom.capacity} {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int row(int half) const { return first + squad.row(half); }
+  KOKKOS_FORCEINLINE_FUNCTION RowNotes<Real>& notes(int half) const {
+    return rows.notes_of(index)[row(half)];
+  }
+
+  /// One tile of a row-major array of the atom, with zeros beyond its rows and channels.
+  KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> load(const Real* array, int tile) const {
+    const int column = squad.column(tile);
+    Pack<Real, 4> values{};
+    DPTAB_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      Two pair{};
+      if (row(half) < rows.count && column < rules.channels)
+        pair = load_pack<2>(squad.team, array + row(half) * rows.stride + column);
+      values[2 * half] = pair[0];
+      values[2 * half + 1] = column + 1 < rules.channels ? pair[1] : 0;
+    }
+    return values;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Wide load(const Real* array) const {
+    Wide strip;
+    DPTAB_UNROLL
+    for (int tile = 0; tile < Tiles; ++tile) strip.tiles[tile] = load(array, tile);
+    return strip;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Wide& strip, Real* array) const {
+    DPTAB_UNROLL
+    for (int i = 0; i < 2 * Tiles; ++i) {
+      const int half = i % 2;
+      const int column = squad.column(i / 2);
+      const Two pair{{strip.tiles[i / 2][2 * half], strip.tiles[i / 2][2 * half + 1]}};
+      if (row(half) < rows.count && column < rules.channels)
+        store_pack(squad.team, array + row(half) * rows.stride + column, pair);
+    }
+  }
+
+  /// The thread's two columns of a tile, from an array of constants.
+  KOKKOS_FORCEINLINE_FUNCTION Two by_column(const Real* array, int tile) const {
+    return load_pack<2, Access::constant>(squad.team, array + squad.column(tile));
+  }
+
+  /// One tile of what the layer's skip passes on.
+  KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> skipped(int tile) const {
+    Pack<Real, 4> values = load(rows.state(index), tile);
+    const Two scale = by_column(layer.skip_scale, tile);
+    const Two shift = by_column(layer.skip_shift, tile);
+    DPTAB_UNROLL
+    for (int i = 0; i < 4; ++i) values[i] = values[i] * scale[i % 2] + shift[i % 2];
+    return values;
+  }
+
+  /// Makes `strip` the squad's rows of a factor, and with `ByColumns` of the next one too. Returns
+  /// what they were divided by.
+  template <bool ByColumns>
+  KOKKOS_FORCEINLINE_FUNCTION PerRow<Real> keep(Wide& strip, Factor factor) const {
+    const PerRow<Real> scales = squad.rescale(strip);
+    squad.store_by_rows(strip, at(factor, first));
+    if constexpr (ByColumns) squad.store_by_columns(strip, at(factor, rows.capacity + first));
+    return scales;
+  }
+
+  /// Adds `scales` times the squad's rows of `left` times `weights` to `sums`.
+  KOKKOS_FORCEINLINE_FUNCTION void add_product(Factor left, const PerRow<Real>& scales,
+                                               const TileMatrix<Real>& weights, Wide& sums) const {
+    const TileShare* own = at(left, first);
+    squad.template multiply_add<steps, false, 2>(
+        [&](int step) { return squad.template load_left<steps>(own, step); },
+        {weights.shares, Tiles * squad_size, squad_size},
+        {{scales[0] * weights.scale, scales[1] * weights.scale}}, sums);
+  }
+
+  /// The products of the squad's rows of `left` with `Block` tiles of rows of `right`, as stored.
+  template <int Block>
+  KOKKOS_FORCEINLINE_FUNCTION Strip<Real, Block> products(Factor left, Factor right,
+                                                          int first_partner) const {
+    const TileShare* own = at(left, first);
+    Strip<Real, Block> found{};
+    squad.template multiply_add<steps, true, 1>(
+        [&](int step) { return squad.template load_left<steps>(own, step); },
+        {at(right, first_partner), squad_size, steps * squad_size}, {{1, 1}}, found);
+    return found;
+  }
+
+  /// Adds the rows of `right` from `first_partner` on to `sums`, each `weights` times `factor`
+  /// times. The weights never leave the registers.
+  template <int Block>
+  KOKKOS_FORCEINLINE_FUNCTION void add_weighted(Strip<Real, Block>& weights,
+                                                const PerRow<Real>& factor, Factor right,
+                                                int first_partner, Wide& sums) const {
+    const PerRow<Real> scales = squad.rescale(weights);
+    squad.template multiply_add<Strip<Real, Block>::steps, true, 2>(
+        [&](int step) { return squad.left_of(weights, step); },
+        {at(right, first_partner), Tiles * squad_size, squad_size},
+        {{scales[0] * factor[0], scales[1] * factor[1]}}, sums);
+  }
+
+  /// Keeps the layer's inputs, with a 1 after the channels, and its queries.
+  template <bool QueriesByColumns>
+  KOKKOS_FORCEINLINE_FUNCTION RowScales<Real> keep_inputs_and_queries() const {
+    Wide strip = load(rows.state(index));
+    strip.each([&](Real& value, int tile, int, int i) {
+      if (squad.column(tile) + i == rules.channels) value = 1;
+    });
+    const PerRow<Real> input = keep<true>(strip, Factor::inputs);
+    strip = {};
+    add_product(Factor::inputs, input, layer.scores, strip);
+    return {input, keep<QueriesByColumns>(strip, Factor::queries)};
+  }
+
+  /// One of the thread's rows. Those beyond the atom's have no gate and no mass.
+  KOKKOS_FORCEINLINE_FUNCTION RowRoles<Real> roles_of(int half, const RowScales<Real>& scales,
+                                                      const Real* inverse_lengths) const {
+    AttentionSlot slot{};
+    if (row(half) < rows.count) slot = rows.slots[row(half)];
+    RowRoles<Real> found(rules, slot);
+    found.query.factor = layer.scaling * inverse_lengths[as_query] * scales.query[half];
+    found.key.factor = inverse_lengths[as_key] * scales.input[half];
+    found.key.value_factor = inverse_lengths[as_value] * scales.input[half];
+    return found;
+  }
+
+  /// Tells the team of one of the thread's rows.
+  KOKKOS_FORCEINLINE_FUNCTION void publish(int half, const RowRoles<Real>& found,
+                                           const RowScales<Real>& scales) const {
+    store_record(own_.queries() + row(half), found.query);
+    store_record(own_.keys() + row(half), found.key);
+    store_pack(squad.team, own_.scales() + 2 * row(half),
+               Two{{scales.input[half], scales.query[half]}});
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Query<Real> query(int j) const {
+    return load_record(own_.queries() + j);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Key<Real> key(int k) const { return load_record(own_.keys() + k); }
+  KOKKOS_FORCEINLINE_FUNCTION RowScales<Real> published_scales() const {
+    const Two upper = load_pack<2>(squad.team, own_.scales() + 2 * row(0));
+    const Two lower = load_pack<2>(squad.team, own_.scales() + 2 * row(1));
+    return {{{upper[0], lower[0]}}, {{upper[1], lower[1]}}};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool masks(int half, int partner) const {
+    return rules.mask_diagonal && partner == row(half);
+  }
+
+  Squad<Team, Real> squad;
+  const AttentionRules& rules;
+  const AtomRows<Real>& rows;
+  int index;  ///< of the layer
+  const TileLayer<Real>& layer;
+  int first;  ///< the squad's first row
+
+ private:
+  static constexpr int shares_per_row = Tiles * tile_columns / pack_size<Real>;
+
+  KOKKOS_FORCEINLINE_FUNCTION TileShare* at(Factor factor, int first_row) const {
+    return own_.shares() + (static_cast<int>(factor) * rows.capacity + first_row) * shares_per_row;
+  }
+
+  template <class Record>
+  using Pieces = Pack<TileShare, sizeof(Record) / sizeof(TileShare)>;
+
+  template <class Record>
+  KOKKOS_FORCEINLINE_FUNCTION Record load_record(const Record* from) const {
+    Pieces<Record> pieces;
+    DPTAB_UNROLL
+    for (int i = 0; i < int{sizeof(Record) / sizeof(TileShare)}; ++i)
+      pieces[i] = squad.team.template load<TileShare>(reinterpret_cast<const TileShare*>(from) + i);
+    return bit_cast<Record>(pieces);
+  }
+  template <class Record>
+  KOKKOS_FORCEINLINE_FUNCTION void store_record(Record* to, const Record& record) const {
+    const auto pieces = bit_cast<Pieces<Record>>(record);
+    DPTAB_UNROLL
+    for (int i = 0; i < int{sizeof(Record) / sizeof(TileShare)}; ++i)
+      squad.team.template store<TileShare>(reinterpret_cast<TileShare*>(to) + i, pieces[i]);
+  }
+
+  TileWorkspace<Real> own_;
+};
+
+/// Takes the team's share of the centres through the layers, in the order of `Pass`. The squads
+/// share an atom's rows: all `prepare` theirs, and then all `attend`.
+template <class Pass, class Real, int Tiles>
+struct TileKernel {
+  static constexpr int max_team_size = TileTeams<Real>::most_threads;
+  static constexpr int min_teams_per_unit = TileTeams<Real>::per_unit;
+  TileWork<Real> work;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const int layers = work.rows.rules.layers;
+    const int first = team.rank() / squad_size * tile_rows;
+    const int stride = team.size() / squad_size * tile_rows;
+    for (Index centre = team.index(); centre < work.rows.centres; centre += team.count()) {
+      const AtomRows<Real> rows = work.rows.of(centre);
+      const int end = round_up(rows.count, row_block);
+      for (int step = 0; step < layers; ++step) {
+        const int layer = Pass::reversed ? layers - 1 - step : step;
+        for (int row = first; row < end; row += stride)
+          Pass::prepare(AtomTiles<Team, Real, Tiles>(team, work, rows, layer, row));
+        team.barrier();
+        for (int row = first; row < end; row += stride)
+          Pass::attend(AtomTiles<Team, Real, Tiles>(team, work, rows, layer, row));
+        team.barrier();
+      }
+    }
+  }
+};
+
+}  // namespace dptab::potential::detail

@@ -1,0 +1,169 @@
+#pragma once
+
+#include "blocks/row_moments.hpp"
+#include "potential/descriptors/attention/atom_tiles.hpp"
+
+namespace dptab::potential::detail {
+
+struct BackwardOnTiles {
+  static constexpr bool reversed = true;
+
+  template <class Team, class Real, int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION static void prepare(const AtomTiles<Team, Real, Tiles>& a) {
+    const RowScales<Real> scales = a.template keep_inputs_and_queries<true>();
+    Strip<Real, Tiles> strip = a.load(a.rows.gradient);
+    const PerRow<Real> mean_gradients = unstandardize(a, strip);
+    a.store(strip, a.rows.gradient);
+    PerRow<Real> factors = a.template keep<false>(strip, Factor::gradients);
+    strip = {};
+    a.add_product(Factor::gradients, factors, a.layer.outward_transposed, strip);
+    factors = a.template keep<true>(strip, Factor::gradients);
+    if (!a.squad.leads()) return;
+    DPTAB_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      RowRoles<Real> row = a.roles_of(half, scales, a.notes(half).inverse_lengths);
+      row.query.log_sum = a.notes(half).log_sum;
+      row.query.gradient_factor = factors[half];
+      row.query.mean_gradient = mean_gradients[half];
+      a.publish(half, row, scales);
+    }
+  }
+
+  template <class Team, class Real, int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION static void attend(const AtomTiles<Team, Real, Tiles>& a) {
+    PerRow<Real> by_log_factors[roles];
+    Strip<Real, Tiles> strip{};
+    differentiate<false>(a, strip, by_log_factors);
+    const PerRow<Real> factors = a.template keep<false>(strip, Factor::spare);
+    strip = {};
+    a.add_product(Factor::spare, factors, a.layer.scores_transposed, strip);
+    differentiate<true>(a, strip, by_log_factors);
+
+    const PerRow<Real> scales = a.published_scales().input;
+    DPTAB_NO_UNROLL
+    for (int role = 0; a.rules.normalize && role < roles; ++role) {
+      PerRow<Real> through;
+      DPTAB_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        through[half] = scales[half] * through_length(a.rules, a.notes(half).inverse_lengths[role],
+                                                      by_log_factors[0][half]);
+      }
+      a.add_product(Factor::inputs, through, a.layer.grams[role], strip);
+      // Registers cannot be indexed.
+      by_log_factors[0] = by_log_factors[1];
+      by_log_factors[1] = by_log_factors[2];
+    }
+    DPTAB_UNROLL
+    for (int tile = 0; tile < Tiles; ++tile) {
+      const Pack<Real, 4> skipped = a.load(a.rows.gradient, tile);
+      const Pack<Real, 2> scale = a.by_column(a.layer.skip_scale, tile);
+      DPTAB_UNROLL
+      for (int i = 0; i < 4; ++i) strip.tiles[tile][i] += skipped[i] * scale[i % 2];
+    }
+    a.store(strip, a.rows.gradient);
+  }
+
+ private:
+  /// Takes the gradient back through the normalization. Returns its products with what attention
+  /// added, which are the sums of weight * dE/dweight.
+  template <class Team, class Real, int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION static PerRow<Real> unstandardize(
+      const AtomTiles<Team, Real, Tiles>& a, Strip<Real, Tiles>& gradient) {
+    const Real* results = a.rows.state(a.index + 1);
+    PerRow<Real> mean_g{};
+    PerRow<Real> mean_gz{};
+    DPTAB_UNROLL
+    for (int tile = 0; tile < Tiles; ++tile) {
+      const Pack<Real, 4> z = a.load(results, tile);
+      DPTAB_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        mean_g[i / 2] += gradient.tiles[tile][i];
+        mean_gz[i / 2] += gradient.tiles[tile][i] * z[i];
+      }
+    }
+    const Real per_channel = 1 / static_cast<Real>(a.rules.channels);
+    PerRow<Real> inverses;
+    PerRow<Real> deviations;
+    DPTAB_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      mean_g[half] = a.squad.over_row(mean_g[half]) * per_channel;
+      mean_gz[half] = a.squad.over_row(mean_gz[half]) * per_channel;
+      inverses[half] = a.row(half) < a.rows.count ? a.notes(half).inverse_deviation : 1;
+      deviations[half] = 1 / inverses[half];
+    }
+    PerRow<Real> sums{};
+    DPTAB_UNROLL
+    for (int tile = 0; tile < Tiles; ++tile) {
+      const Pack<Real, 4> z = a.load(results, tile);
+      const Pack<Real, 4> skipped = a.skipped(tile);
+      DPTAB_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        Real& g = gradient.tiles[tile][i];
+        g = before_standardizing(g, z[i], mean_g[i / 2], mean_gz[i / 2], inverses[i / 2]);
+        if (a.squad.column(tile) + i % 2 >= a.rules.channels) g = 0;
+        sums[i / 2] += g * (z[i] * deviations[i / 2] - skipped[i]);
+      }
+    }
+    return {{a.squad.over_row(sums[0]), a.squad.over_row(sums[1])}};
+  }
+
+  /// Takes the squad's rows as queries or as keys, and computes their weights again. Adds to `sums`
+  /// the derivatives by the queries, or by the inputs as keys and values.
+  template <bool OfKey, class Team, class Real, int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION static void differentiate(const AtomTiles<Team, Real, Tiles>& a,
+                                                        Strip<Real, Tiles>& sums,
+                                                        PerRow<Real> (&by_log_factors)[roles]) {
+    // Doubles leave room in the registers for half a block.
+    constexpr int block = row_block / tile_columns * sizeof(float) / sizeof(Real);
+    const RowScales<Real> scales = a.published_scales();
+    const PerRow<Real> own = OfKey ? scales.input : scales.query;
+    const PerRow<Real> factor =
+        a.squad.split ? PerRow<Real>{{1 / own[0], 1 / own[1]}} : PerRow<Real>{{1, 1}};
+    const auto products = [&](Factor of_query, int first) {
+      return OfKey ? a.template products<block>(Factor::inputs, of_query, first)
+                   : a.template products<block>(of_query, Factor::inputs, first);
+    };
+    RowGradient<Real> rows[2] = {};
+    DPTAB_NO_UNROLL
+    for (int first = 0; first < a.rows.count; first += block * tile_columns) {
+      Strip<Real, block> scores = products(Factor::queries, first);
+      Strip<Real, block> shares = products(Factor::gradients, first);
+      const auto own_role = [&](int row) { return role_of<OfKey>(a, row); };
+      const decltype(own_role(0)) own_rows[2] = {own_role(a.row(0)), own_role(a.row(1))};
+      DPTAB_UNROLL
+      for (int i = 0; i < 2 * block; ++i) {
+        const int k = first + a.squad.column(i / 2) + i % 2;
+        const auto partner = role_of<!OfKey>(a, k);
+        DPTAB_UNROLL
+        for (int half = 0; half < 2; ++half) {
+          Real& score = scores.tiles[i / 2][2 * half + i % 2];
+          Real& share = shares.tiles[i / 2][2 * half + i % 2];
+          const PairGradient<Real> found =
+              gradient_of(own_rows[half], partner, score, share, a.masks(half, k));
+          score = found.by_product;
+          share = found.value_share;
+          rows[half] = rows[half] + found.row;
+        }
+      }
+      a.add_weighted(scores, factor, OfKey ? Factor::query_columns : Factor::input_columns, first,
+                     sums);
+      if constexpr (OfKey) a.add_weighted(shares, factor, Factor::gradient_columns, first, sums);
+    }
+    DPTAB_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const RowGradient<Real> row = a.squad.over_row(rows[half]);
+      by_log_factors[OfKey ? as_key : as_query][half] = row.log_factor;
+      if (OfKey) by_log_factors[as_value][half] = row.log_value_factor;
+      if (a.squad.leads() && a.row(half) < a.rows.count)
+        a.rows.slots[a.row(half)].add(a.rules, row.gate, row.direction);
+    }
+  }
+
+  template <bool AsKey, class Atom>
+  KOKKOS_FORCEINLINE_FUNCTION static auto role_of(const Atom& a, int row) {
+    if constexpr (AsKey) return a.key(row);
+    if constexpr (!AsKey) return a.query(row);
+  }
+};
+
+}  // namespace dptab::potential::detail

@@ -1,0 +1,228 @@
+#pragma once
+
+// Products on a GPU's matrix units, by a squad of 32 threads that owns 16 rows. In single precision
+// a factor is the sum of two 16-bit floats, times a power of two for each of its rows.
+
+#include "potential/dense/half_split.hpp"
+#include "potential/descriptors/attention/tiles.hpp"
+
+namespace dptab::potential::detail {
+
+/// A number for each of a thread's two rows.
+template <class Real>
+using PerRow = Pack<Real, 2>;
+
+/// A thread's part of 16 rows: of each tile, two neighbouring columns in each of two rows.
+template <class Real, int Tiles>
+struct Strip {
+  static constexpr int steps = Tiles / tiles_per_step<Real>;
+  Pack<Real, 4> tiles[Tiles];
+
+  /// Calls `body(value, tile, half, column within the pair)`.
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each(const Body& body) {
+    DPTAB_UNROLL
+    for (int i = 0; i < 4 * Tiles; ++i) body(tiles[i / 4][i % 4], i / 4, i / 2 % 2, i % 2);
+  }
+};
+
+/// The two rows' shares of one step of a left factor.
+using LeftShares = Pack<TileShare, 2>;
+
+/// Where the shares of a right factor are: at `first[step * by_step + tile * by_tile]`.
+struct RightShares {
+  const TileShare* first;
+  int by_step;
+  int by_tile;
+};
+
+/// Every function that multiplies, reduces or stores by columns is called by the whole wave.
+template <class Team, class Real>
+struct Squad {
+  static constexpr bool split = std::is_same_v<Real, float>;
+  static constexpr int step_tiles = tiles_per_step<Real>;
+  const Team& team;
+
+  KOKKOS_FORCEINLINE_FUNCTION int member() const { return team.rank() % squad_size; }
+  KOKKOS_FORCEINLINE_FUNCTION int row(int half) const { return half * half_tile + member() / 4; }
+  /// The first of the thread's two.
+  KOKKOS_FORCEINLINE_FUNCTION int column(int tile) const {
+    return tile * tile_columns + member() % 4 * 2;
+  }
+  /// True in one of the four threads that share two rows.
+  KOKKOS_FORCEINLINE_FUNCTION bool leads() const { return member() % 4 == 0; }
+
+  template <class T, class Op = Sum>
+  KOKKOS_FORCEINLINE_FUNCTION T over_row(const T& value, Op op = {}) const {
+    return wave_reduce(team, value, op, 4);
+  }
+
+  /// Divides each row by a power of two that suits 16-bit floats, and returns those.
+  template <int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION PerRow<Real> rescale(Strip<Real, Tiles>& strip) const {
+    PerRow<Real> scales{{1, 1}};
+    if constexpr (split) {
+      const auto larger = [](float a, float b) { return fmaxf(a, b); };
+      PerRow<float> largest{{smallest_half_scaled, smallest_half_scaled}};
+      strip.each([&](float value, int, int half, int) {
+        largest[half] = fmaxf(largest[half], fabsf(value));
+      });
+      const HalfScale found[2] = {HalfScale(over_row(largest[0], larger)),
+                                  HalfScale(over_row(largest[1], larger))};
+      strip.each([&](float& value, int, int half, int) { value *= found[half].inverse; });
+      scales = {{found[0].scale, found[1].scale}};
+    }
+    return scales;
+  }
+
+  /// One step of a rescaled strip, as a left factor.
+  template <int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION static LeftShares left_of(const Strip<Real, Tiles>& strip, int step) {
+    const Pack<Real, 4>& first = strip.tiles[step * step_tiles];
+    const Pack<Real, 4>& last = strip.tiles[step * step_tiles + step_tiles - 1];
+    return {{share_of(first[0], first[1], last[0], last[1]),
+             share_of(first[2], first[3], last[2], last[3])}};
+  }
+
+  /// Stores a rescaled strip as (half, step, thread) shares. It can then be a left factor, or its
+  /// rows the columns of a right one.
+  template <int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION void store_by_rows(const Strip<Real, Tiles>& strip,
+                                                 TileShare* to) const {
+    constexpr int steps = Strip<Real, Tiles>::steps;
+    DPTAB_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      const LeftShares shares = left_of(strip, step);
+      team.template store<TileShare>(to + step * squad_size + member(), shares[0]);
+      team.template store<TileShare>(to + (steps + step) * squad_size + member(), shares[1]);
+    }
+  }
+
+  /// Stores a rescaled strip as (step, tile, thread) shares, which make it rows of a right factor.
+  /// A share has neighbouring rows of one column, so the threads of two rows swap a column.
+  template <int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION void store_by_columns(const Strip<Real, Tiles>& strip,
+                                                    TileShare* to) const {
+    const bool odd = member() / 4 % 2 == 1;
+    to += 4 * (column(0) + (odd ? 1 : 0)) + member() / 8;
+    DPTAB_UNROLL
+    for (int tile = 0; tile < Tiles; ++tile) {
+      const Pack<Real, 4>& own = strip.tiles[tile];
+      const PerRow<Real> got =
+          team.shuffle_xor(PerRow<Real>{{odd ? own[0] : own[1], odd ? own[2] : own[3]}}, 4);
+      const Real rows[4] = {odd ? got[0] : own[0], odd ? own[1] : got[0], odd ? got[1] : own[2],
+                            odd ? own[3] : got[1]};
+      team.template store<TileShare>(to + tile * squad_size,
+                                     share_of(rows[0], rows[1], rows[2], rows[3]));
+      if constexpr (!split)
+        team.template store<TileShare>(to + (Tiles + tile) * squad_size,
+                                       share_of(rows[2], rows[3], 0, 0));
+    }
+  }
+
+  /// One of the `Steps` steps of what `store_by_rows` has stored.
+  template <int Steps>
+  KOKKOS_FORCEINLINE_FUNCTION LeftShares load_left(const TileShare* from, int step) const {
+    return {{team.template load<TileShare>(from + step * squad_size + member()),
+             team.template load<TileShare>(from + (Steps + step) * squad_size + member())}};
+  }
+
+  /// Adds `factor` times the product of `left(step)` and `right` to `sums`. The tiles go in one
+  /// group or two, and a group is fetched while the one before it is multiplied. The `wave_sync`
+  /// share no data: they keep the compiler from putting those loads off until their use.
+  template <int Steps, bool Unrolled, int Groups, int Tiles, class Left>
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_add(const Left& left, const RightShares& right,
+                                                const PerRow<Real>& factor,
+                                                Strip<Real, Tiles>& sums) const {
+    constexpr int front = Tiles / Groups;
+    const TileShare* shares = right.first + member();
+    LeftShares next_left = left(0);
+    Pack<TileShare, front> next = fetch<0, front>(shares, right.by_tile);
+    const auto take = [&](int step) {
+      const LeftShares own = next_left;
+      const Pack<TileShare, front> first = next;
+      const auto fetch_next = [&] {
+        shares += right.by_step;
+        if (step + 1 < Steps) {
+          next_left = left(step + 1);
+          next = fetch<0, front>(shares, right.by_tile);
+        }
+        team.wave_sync();
+      };
+      if constexpr (front < Tiles) {
+        const auto second = fetch<front, Tiles - front>(shares, right.by_tile);
+        team.wave_sync();
+        multiply_group<0>(own, first, factor, sums);
+        fetch_next();
+        multiply_group<front>(own, second, factor, sums);
+      } else {
+        fetch_next();
+        multiply_group<0>(own, first, factor, sums);
+      }
+    };
+    if constexpr (Unrolled) {
+      DPTAB_UNROLL
+      for (int step = 0; step < Steps; ++step) take(step);
+    } else {
+      DPTAB_NO_UNROLL
+      for (int step = 0; step < Steps; ++step) take(step);
+    }
+  }
+
+ private:
+  /// In double, a share has only the first two.
+  KOKKOS_FORCEINLINE_FUNCTION static TileShare share_of(Real a, Real b, [[maybe_unused]] Real c,
+                                                        [[maybe_unused]] Real d) {
+    if constexpr (split) {
+      const SplitPair first(a, b);
+      const SplitPair second(c, d);
+      return {{first.high, second.high, first.low, second.low}};
+    } else {
+      return bit_cast<TileShare>(Pack<double, 2>{{a, b}});
+    }
+  }
+
+  template <int First, int Count>
+  KOKKOS_FORCEINLINE_FUNCTION Pack<TileShare, Count> fetch(const TileShare* shares,
+                                                           int by_tile) const {
+    Pack<TileShare, Count> group;
+    DPTAB_UNROLL
+    for (int n = 0; n < Count; ++n)
+      group[n] = team.template load<TileShare>(shares + (First + n) * by_tile);
+    return group;
+  }
+
+  template <int First, int Count, int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_group(const LeftShares& left,
+                                                  const Pack<TileShare, Count>& right,
+                                                  const PerRow<Real>& factor,
+                                                  Strip<Real, Tiles>& sums) const {
+    if constexpr (split) {
+      const Pack<HalfPair, 4> high{{left[0][0], left[1][0], left[0][1], left[1][1]}};
+      const Pack<HalfPair, 4> low{{left[0][2], left[1][2], left[0][3], left[1][3]}};
+      // A matrix unit rounds towards zero, so ordinary arithmetic adds the steps. The product of
+      // the two low parts is too small to count.
+      DPTAB_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        Pack<float, 4> product{};
+        multiply_add_tile(team, low, {{right[n][0], right[n][1]}}, product);
+        multiply_add_tile(team, high, {{right[n][2], right[n][3]}}, product);
+        multiply_add_tile(team, high, {{right[n][0], right[n][1]}}, product);
+        DPTAB_UNROLL
+        for (int i = 0; i < 4; ++i) sums.tiles[First + n][i] += product[i] * factor[i / 2];
+      }
+    } else {
+      using Two = Pack<double, 2>;
+      DPTAB_UNROLL
+      for (int k = 0; k < 2; ++k) {
+        const Two rows{
+            {bit_cast<Two>(left[0])[k] * factor[0], bit_cast<Two>(left[1])[k] * factor[1]}};
+        DPTAB_UNROLL
+        for (int n = 0; n < Count; ++n)
+          multiply_add_tile(team, rows, bit_cast<Two>(right[n])[k], sums.tiles[First + n]);
+      }
+    }
+  }
+};
+
+}  // namespace dptab::potential::detail

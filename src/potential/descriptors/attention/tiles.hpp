@@ -1,0 +1,76 @@
+#pragma once
+
+// The attention layers on a GPU's matrix units. A team takes an atom through all layers, and its
+// matrix of weights exists only block by block, in registers.
+
+#include "core/run.hpp"
+#include "potential/dense/patch.hpp"
+#include "potential/descriptors/attention/pair.hpp"
+#include "potential/descriptors/attention/weights.hpp"
+
+namespace dptab::potential::detail {
+
+/// An atom's rows are padded to a multiple of this, so that the two squads of a 64-lane wave agree
+/// on every loop.
+inline constexpr int row_block = 32;
+/// The threads that own a tile of rows.
+inline constexpr int squad_size = 32;
+
+/// The size of teams, and how many of them the registers of a compute unit hold.
+template <class Real>
+struct TileTeams {
+  static constexpr bool single = std::is_same_v<Real, float>;
+  static constexpr int most_threads = single ? 192 : 256;
+  static constexpr int per_unit = single ? 2 : 1;
+};
+
+/// What a team needs while it works on a layer: the matrices that are factors of its products, and
+/// for each row a query, a key and two scales.
+template <class Real>
+struct TileWorkspace {
+  static constexpr int factors = 7;
+  Real* first;
+  int capacity;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Index values(int capacity, int width) {
+    return Index{capacity} * (factors * width + 2 * per_record + 2);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Query<Real>* queries() const {
+    return reinterpret_cast<Query<Real>*>(first);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Key<Real>* keys() const {
+    return reinterpret_cast<Key<Real>*>(first + capacity * per_record);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Real* scales() const { return first + capacity * 2 * per_record; }
+  KOKKOS_FORCEINLINE_FUNCTION TileShare* shares() const {
+    return reinterpret_cast<TileShare*>(first + capacity * (2 * per_record + 2));
+  }
+};
+
+template <class Real>
+struct TileWork {
+  ChunkRows<Real> rows;  ///< with an even stride, and a capacity of whole blocks
+  const TileLayer<Real>* layers;
+  Real* workspaces;  ///< one for each team
+};
+
+/// Whether `Space` has matrix units for `Real`. The checker runs their kernels too.
+template <class Space, class Real>
+constexpr bool has_tiles_for() {
+#ifdef DPTAB_HAS_GPU
+  if (std::is_same_v<Space, GpuSpace> && std::is_same_v<Real, double>) return gpu_has_matrix_unit;
+#endif
+  return multiplies_tiles<Space>();
+}
+
+/// The two below exist only where `has_tiles_for<Space, Real>()`.
+template <class Space, class Real>
+struct LayersOnTiles {
+  /// The width of the narrowest kernel that serves these channels, or 0 if there is none.
+  static int width_for(int channels);
+
+  static void run(const Space& space, const TeamGrid& grid, const TileWork<Real>& work,
+                  bool backward);
+};
+
+}  // namespace dptab::potential::detail

@@ -55,6 +55,7 @@ set(light_sources
   step/frame_layout.cpp
   step/plain_model.cpp
   tables/probe.cpp
+  tables/shorten_basis.cpp
 )
 set_source_files_properties(${light_sources} evaluator.cpp step/schedule.cpp step/staged_pass.cpp
                             step/system.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -8,7 +8,9 @@
 #include <dptab/potential/evaluator.hpp>
 
 #include "core/instantiate.hpp"
+#include "potential/model/traits.hpp"
 #include "potential/tables/probe.hpp"
+#include "potential/tables/shorten_basis.hpp"
 
 namespace dptab::potential::detail {
 namespace {
@@ -149,6 +151,30 @@ std::vector<double> first_tolerances(Refinement& refinement, double aim) {
   return tolerances;
 }
 
+/// Tables often come out better than was asked, and each function costs every step. So the last
+/// ones go, as long as the probe's error stays at most `allowed`.
+void shorten_bases(Refinement& refinement, double allowed) {
+  constexpr int most_tries = 3;
+  constexpr std::size_t most_bytes = 32 << 20;  // beyond which a copy would slow the loading
+  Plan& plan = refinement.plan();
+  for (std::size_t i = 0; i < plan.tables.size(); ++i) {
+    if (!traits_of(plan.model->descriptors[i]).has_axis) continue;
+    for (int tries = 0; tries < most_tries && plan.tables[i].report.bytes < most_bytes; ++tries) {
+      std::optional<DescriptorTables> other = with_shorter_basis(plan.tables[i], axis_slice);
+      if (!other) break;
+      std::swap(plan.tables[i], *other);
+      std::vector<Layer> first_layers = std::move(plan.first_layers);
+      const std::optional<ProbeResults> found = refinement.results();
+      if (!found || refinement.error_of(*found) > allowed) {
+        plan.tables[i] = std::move(*other);
+        plan.first_layers = std::move(first_layers);
+        break;
+      }
+      refinement.report(*found, table_margin);
+    }
+  }
+}
+
 /// Returns whether the plan now has tables whose error on the probe is at most `allowed`.
 bool refine(Refinement& refinement, double allowed) {
   const double aim = allowed / 2;
@@ -168,6 +194,7 @@ bool refine(Refinement& refinement, double allowed) {
     // Stored tables of single precision differ from any smooth function by their own rounding,
     // which shows as an error that finer tables do not lower.
     constexpr double float32_rounding = 1e-3;
+    if (error <= allowed && !noisy) shorten_bases(refinement, allowed);
     if (error <= allowed || (noisy && error > before / 2 && error <= float32_rounding)) return true;
     before = error;
     for (double& tolerance : tolerances) tolerance *= std::max(aim / error, noisy ? 0.2 : 0.01);

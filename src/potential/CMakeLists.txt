@@ -48,12 +48,14 @@ set(light_sources
   model/traits.cpp
   model/validate.cpp
   neighbours/slot_rules.cpp
+  plans_by_types.cpp
   potential.cpp
   refine_tables.cpp
   step/faults.cpp
   step/fitting_input.cpp
   step/frame_layout.cpp
   step/plain_model.cpp
+  tables/contents.cpp
   tables/probe.cpp
   tables/shorten_basis.cpp
 )

@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <cmath>
 #include <dptab/core/error.hpp>
 
-#include "potential/model/shapes.hpp"
-#include "potential/refine_tables.hpp"
+#include "potential/plans_by_types.hpp"
 
 namespace dptab::potential {
 namespace {
@@ -43,24 +41,30 @@ Potential detail::plain_potential(std::shared_ptr<const Model> model) {
 Potential::Potential(Model model, const Options& options) {
   check(options);
   validate(model);
-  const bool stored =
-      std::any_of(model.descriptors.begin(), model.descriptors.end(), detail::has_stored_tables);
-  Plan plan{std::make_shared<const Model>(std::move(model)), {}, {},
-            stored ? Method::plain : Method::products,       {}, {}};
-  if (!options.exact) {
-    std::variant<Plan, std::string> tabulated = detail::plan_with_tables(plan.model, options);
-    if (Plan* found = std::get_if<Plan>(&tabulated)) {
-      plan = std::move(*found);
-    } else {
-      plan.report.why_exact = std::get<std::string>(tabulated);
-    }
+  const auto shared = std::make_shared<const Model>(std::move(model));
+  Plan plan = detail::plan_without_tables(shared, options);
+  if (false && detail::should_await_types(*shared)) {
+    plan.by_types = std::make_shared<detail::PlansByTypes>(shared, options);
+  } else if (!options.exact) {
+    plan = detail::plan_for(shared, options, detail::TypeSet(shared->types(), true));
   }
-  plan.options = options;
   plan_ = std::make_shared<const Plan>(std::move(plan));
 }
 
+void Potential::expect_types(const std::vector<std::int32_t>& types) const {
+  detail::TypeSet expected(model().types());
+  for (const std::int32_t type : types) {
+    if (type >= 0 && type < model().types()) expected[type] = true;
+  }
+  if (plan_->by_types) plan_->by_types->serving(expected);
+}
+
+bool Potential::awaits_types() const { return plan_->by_types && !plan_->by_types->has_plan(); }
+
 const Model& Potential::model() const { return *plan_->model; }
 const Options& Potential::options() const { return plan_->options; }
-const Report& Potential::report() const { return plan_->report; }
+const Report& Potential::report() const {
+  return plan_->by_types ? plan_->by_types->report() : plan_->report;
+}
 
 }  // namespace dptab::potential

@@ -70,11 +70,13 @@ double largest_error(const std::vector<double>& found, const std::vector<double>
 
 class Refinement {
  public:
-  Refinement(const std::shared_ptr<const Model>& model, double distance)
-      : probe_(*model, distance),
+  Refinement(const std::shared_ptr<const Model>& model, const TableScope& scope)
+      : scope_(scope),
+        probe_(*model, scope),
         exact_(evaluate(probe_, plain_potential(model))),
         plan_(std::make_shared<Plan>(Plan{model, {}, {}, Method::tables, {}, {}})) {
-    plan_->report.table_distance = distance;
+    plan_->in_use = scope.in_use;
+    plan_->report.table_distance = scope.distance;
     plan_->tables.resize(model->descriptors.size());
     if (!exact_) obstacle_ = overflows;
   }
@@ -82,21 +84,19 @@ class Refinement {
   /// Why the last call has failed; empty if none has.
   const std::string& obstacle() const { return obstacle_; }
   Plan& plan() { return *plan_; }
+  void fold_gates(bool folds) { scope_.folds_gates = folds; }
 
   bool tabulate_member(std::size_t i, double tolerance) {
     // The old tables go first, since those of many types are large.
     plan_->tables[i] = {};
-    auto tables = tabulate(*plan_->model, plan_->model->descriptors[i],
-                           plan_->report.table_distance, tolerance);
+    auto tables = tabulate(*plan_->model, plan_->model->descriptors[i], scope_, tolerance);
     if (tables) plan_->tables[i] = std::move(*tables);
     return tables.has_value();
   }
 
   /// Evaluates the probe with the present tables.
   std::optional<ProbeResults> results() {
-    plan_->first_layers.clear();
-    for (std::size_t net = 0; net < plan_->model->fitting.nets.size(); ++net)
-      plan_->first_layers.push_back(fold(*plan_->model, plan_->tables, net));
+    plan_->first_layers = fold(*plan_->model, plan_->tables, scope_.in_use);
     auto found = evaluate(probe_, Potential(plan_));
     if (!found) obstacle_ = overflows;
     return found;
@@ -118,6 +118,7 @@ class Refinement {
   static constexpr const char* overflows =
       "the model overflows on the neighbourhoods that would test its tables";
 
+  TableScope scope_;
   Probe probe_;
   std::optional<ProbeResults> exact_;
   std::shared_ptr<Plan> plan_;
@@ -202,18 +203,42 @@ bool refine(Refinement& refinement, double allowed) {
   return false;
 }
 
+/// With few types, a table for each pair can hold the gate too, and then a few functions stand for
+/// the channels.
+bool is_worth_folding_gates(const Model& model, const TypeSet& in_use) {
+  return std::count(in_use.begin(), in_use.end(), true) <= max_types_for_folded_gates &&
+         std::any_of(model.descriptors.begin(), model.descriptors.end(), can_fold_gate);
+}
+
+bool refine_either_way(Refinement& refinement, const TypeSet& in_use, double allowed) {
+  if (is_worth_folding_gates(*refinement.plan().model, in_use)) {
+    refinement.fold_gates(true);
+    if (refine(refinement, allowed)) return true;
+    refinement.fold_gates(false);
+  }
+  return refinement.obstacle().empty() && refine(refinement, allowed);
+}
+
 }  // namespace
 
 std::variant<Plan, std::string> plan_with_tables(const std::shared_ptr<const Model>& model,
-                                                 const Options& options) {
+                                                 const Options& options, const TypeSet& in_use) {
   if (std::string obstacle = obstacle_to_tables(*model); !obstacle.empty()) return obstacle;
-  const auto distance = within_stored_tables(*model, table_distance(*model, options));
+  TableScope scope{in_use, table_distance(*model, options)};
+  for (const Descriptor& d : model->descriptors) {
+    if (const std::size_t count = TableContents(d, scope).tables.size(); count > max_tables)
+      return concat("the types in use would need ", count, " tables, and the limit is ",
+                    max_tables);
+  }
+  const auto distance = within_stored_tables(*model, scope);
   if (!distance) return "the stored tables do not cover the inputs of distant neighbours";
-  Refinement refinement(model, *distance);
+  scope.distance = *distance;
+  Refinement refinement(model, scope);
   // Rounding to float costs about this much, so finer tables would gain nothing.
   const bool mixed = options.precision == Precision::mixed;
   const double wanted = std::max(options.tolerance, mixed ? 1e-5 : 0);
-  if (!refinement.obstacle().empty() || !refine(refinement, wanted / table_margin)) {
+  if (!refinement.obstacle().empty() ||
+      !refine_either_way(refinement, in_use, wanted / table_margin)) {
     if (!refinement.obstacle().empty()) return refinement.obstacle();
     return concat("no tables of up to ", max_table_rows, " rows and ", max_table_bytes >> 20,
                   " MB reach the tolerance of ", options.tolerance);

@@ -41,7 +41,7 @@ struct Options {
   bool replay = true;
 };
 
-/// The tables of one descriptor, one for each of its networks.
+/// The tables of one descriptor, one for each of its networks or pairs of types.
 struct TableReport {
   int tables = 0;
   std::int64_t rows = 0;   ///< of the longest table
@@ -67,7 +67,10 @@ struct Report {
   double energy_error = 0;
 };
 
-/// A model with its tables, on the host. It is immutable, and copies share it.
+/// A model with its tables, on the host. Copies share it, and any thread may use it.
+///
+/// A model of more than four types whose tables are for pairs of types gets them only for the types
+/// in use: an evaluator builds them when it first sees its atoms, and again if a new type turns up.
 class Potential {
  public:
   /// Validates the model and builds its tables. Kokkos must be initialised.
@@ -75,7 +78,14 @@ class Potential {
 
   const Model& model() const;
   const Options& options() const;
+  /// Of the latest tables. If the model `awaits_types`, this builds them for all types.
   const Report& report() const;
+
+  /// Whether the tables wait for the types in use, and none are built yet.
+  bool awaits_types() const;
+  /// Builds such tables now. Processes that share a run call it with the same types, so that they
+  /// get the same tables. Numbers that are no type of the model are passed over.
+  void expect_types(const std::vector<std::int32_t>& types) const;
 
   /// Internal: for the evaluator.
   explicit Potential(std::shared_ptr<const detail::Plan> plan) : plan_(std::move(plan)) {}

@@ -31,7 +31,7 @@ bool statistics_vary_within_a_block(const Descriptor& d, int types) {
 }
 
 Environment upload_environment(const Model& model, const Descriptor& d, int first_column,
-                               Uploader& uploader) {
+                               Uploader& uploader, const TypeSet& in_use) {
   const int types = model.types();
   const KindTraits traits = traits_of(d);
   const Statistics statistics(d);
@@ -56,7 +56,7 @@ Environment upload_environment(const Model& model, const Descriptor& d, int firs
           uploader.put_pairs("dptab::environment::excluded", types, is_excluded),
           uploader.put("dptab::environment::excluded_row", d.excluded_row),
           traits.gated ? uploader.put("dptab::environment::strips",
-                                      strip_values(d, types, types + 1, channels(d)))
+                                      strip_values(d, types, types + 1, channels(d), in_use))
                        : nullptr,
           vectors,
           d.padding_type,

@@ -133,6 +133,6 @@ struct Statistics {
 bool statistics_vary_within_a_block(const Descriptor& d, int types);
 
 Environment upload_environment(const Model& model, const Descriptor& d, int first_column,
-                               Uploader& uploader);
+                               Uploader& uploader, const TypeSet& in_use = {});
 
 }  // namespace dptab::potential::detail

@@ -20,7 +20,7 @@ const PairConstants<Real>* upload_pairs(const StageSource& source) {
     const int block = traits.slots_by_type ? u : 0;
     PairConstants<Real> pair{};
     pair.sel = d.sel[block];
-    pair.table = addresses[source.tables->table_of[network_index(d, types, t, u)]];
+    pair.table = addresses[source.tables->table_of[((padding ? types : 0) + t) * types + u]];
     pair.excluded = !padding && contains(d.exclude_types, t, u);
     if (pair.sel == 0) return pair;
     const int at = (t * slots(d) + first[block]) * 4;
@@ -71,9 +71,10 @@ TabulatedDescriptor<Real> upload_tabulated(const StageSource& source, int lanes)
           tables.functions.size() > 1 ? functions * axis : 0,
           upload_pairs<Real>(source),
           sliced,
-          traits.gated ? put_as<Real>(uploader, "dptab::tables::strips",
+          tables.gated ? put_as<Real>(uploader, "dptab::tables::strips",
                                       strip_values(d, types, types, sliced.width))
-                       : nullptr};
+                       : nullptr,
+          pads_by_first_atom(d)};
 }
 
 template decltype(upload_tabulated<float>) upload_tabulated<float>;

@@ -32,10 +32,11 @@ struct TabulatedDescriptor {
   const int* first_function;  ///< (parts + 1)
   const Real* axis_channels;  ///< (functions, axis): each function's share of the first channels
   int axis_channels_stride;   ///< from one type of centre to the next
-  /// (2, types, types): for neighbours, and then for the padding of each type's block.
+  /// (2, types, types): for neighbours and then for padding, as `TableContents::table_of` has it.
   const PairConstants<Real>* pairs;
   SlicedTables<Real> table;
-  const Real* strips;  ///< (types, types, table.width), or null without a gate
+  const Real* strips;  ///< (types, types, table.width), or null unless the kernels apply a gate
+  bool pads_by_first_atom;
 };
 
 /// `lanes` is as for `upload_sliced`.

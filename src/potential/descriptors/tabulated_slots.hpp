@@ -39,7 +39,7 @@ class Slots {
     const Neighbour other =
         real ? chunk_.neighbours_of(centre_)[first_ + j] : Neighbour{{1, 0, 0}, 0, 0, 0};
     const int type = real ? other.type : first_block_ + j - neighbours;
-    const int index = first_pair + type + (real ? 0 : d_.types * d_.types);
+    const int index = real ? first_pair + type : padding_pair(type);
     const PairConstants<Real>& pair = d_.pairs[index];
     const GeometryIn<Real> geometry = geometry_of(other);
     const Pack<Real, 4> scale = pair.scale;
@@ -54,6 +54,12 @@ class Slots {
       slot.weight *= static_cast<Real>(pair.sel - (starts[type + 1] - starts[type]));
     }
     return slot;
+  }
+
+  /// Where the constants of a block's padding are in `TabulatedDescriptor::pairs`.
+  KOKKOS_FORCEINLINE_FUNCTION int padding_pair(int block) const {
+    return d_.types * d_.types + first_pair +
+           (d_.pads_by_first_atom ? chunk_.first_atom_type(centre_) : block);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate(const WeightedSlot<Real>& slot) const {

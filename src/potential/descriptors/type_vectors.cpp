@@ -41,10 +41,17 @@ std::vector<double> TypePairs::strip(int first, int second) const {
   return {row, row + width};
 }
 
-std::vector<double> strip_values(const Descriptor& d, int types, int count, int stride) {
+std::vector<double> strip_values(const Descriptor& d, int types, int count, int stride,
+                                 const TypeSet& in_use) {
   const TypePairs pairs(d, types);
   std::vector<double> all(static_cast<std::size_t>(count) * count * stride);
+  // Padding may have no type, type 0, or that of any block.
+  const auto occurs = [&](int type) {
+    return in_use.empty() || type == types || type == 0 || traits_of(d).slots_by_type ||
+           in_use[type];
+  };
   for (int pair = 0; pair < count * count; ++pair) {
+    if (!occurs(pair / count) || !occurs(pair % count)) continue;
     const std::vector<double> values = pairs.strip(pair / count, pair % count);
     std::copy(values.begin(), values.end(), all.begin() + long{pair} * stride);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dptab/potential/model.hpp>
+#include "potential/model/traits.hpp"
 
 namespace dptab::potential::detail {
 
@@ -26,6 +26,8 @@ class TypePairs {
 };
 
 /// (count, count, stride): `TypePairs::strip` for the types below `count`, each followed by zeros.
-std::vector<double> strip_values(const Descriptor& d, int types, int count, int stride);
+/// If `in_use` is given, pairs that cannot occur are left at zero.
+std::vector<double> strip_values(const Descriptor& d, int types, int count, int stride,
+                                 const TypeSet& in_use = {});
 
 }  // namespace dptab::potential::detail

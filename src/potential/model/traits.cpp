@@ -28,7 +28,6 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
       traits.name = "se_a_ebd";
       traits.has_axis = true;
       traits.has_type_vector = true;
-      traits.can_tabulate = false;
       return traits;
     case DescriptorKind::se_atten:
     case DescriptorKind::se_atten_v2:
@@ -36,8 +35,6 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
       traits.slots_by_type = false;
       traits.has_axis = true;
       traits.has_type_vector = true;
-      traits.can_tabulate = kind == DescriptorKind::se_atten_v2;
-      traits.can_reduce = false;
       return traits;
     case DescriptorKind::se_e3_tebd:
       traits.name = "se_e3_tebd";

@@ -6,6 +6,9 @@
 
 namespace dptab::potential::detail {
 
+/// (types): whether atoms of each type occur.
+using TypeSet = std::vector<bool>;
+
 /// The descriptors that one folder in descriptors/ evaluates.
 enum class Family { se_a, se_r, se_e3, se_e3_tebd, attention };
 

@@ -42,7 +42,7 @@ Grouping<Space>::Grouping(const Plan& plan, Uploader& uploader) : map_(plan.mode
   const int types = model.types();
   std::iota(map_.begin(), map_.end(), 0);
   const bool by_type =
-      model.fitting.nets.size() > 1 ||
+      plan.fitting_nets() > 1 ||
       (plan.method == Method::products &&
        std::any_of(model.descriptors.begin(), model.descriptors.end(), embeds_by_centre));
   std::vector<std::int32_t> groups(types);

@@ -22,7 +22,7 @@ PlainNetwork upload_embedding(const Descriptor& d, const Network& network, Uploa
 
 }  // namespace
 
-PlainModel upload_plain_model(const Model& model, Uploader& uploader) {
+PlainModel upload_plain_model(const Model& model, const TypeSet& in_use, Uploader& uploader) {
   const int types = model.types();
   int columns = 0;
   int widest = 1;
@@ -39,7 +39,8 @@ PlainModel upload_plain_model(const Model& model, Uploader& uploader) {
     std::vector<PlainAttention> attention;
     if (!d.attention.layers.empty())
       attention_values = std::max(attention_values, attention.emplace_back(d, uploader).size);
-    descriptors.push_back({traits_of(d).family, upload_environment(model, d, columns, uploader),
+    descriptors.push_back({traits_of(d).family,
+                           upload_environment(model, d, columns, uploader, in_use),
                            uploader.put_pairs("dptab::plain::embeddings", types, network_of),
                            uploader.put("dptab::plain::attention", attention)});
     columns += static_cast<int>(feature_columns(d, channels(d))) + inner_type_columns(model, d);

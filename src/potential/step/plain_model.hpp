@@ -14,6 +14,6 @@ struct PlainModel {
   PlainLayout layout;
 };
 
-PlainModel upload_plain_model(const Model& model, Uploader& uploader);
+PlainModel upload_plain_model(const Model& model, const TypeSet& in_use, Uploader& uploader);
 
 }  // namespace dptab::potential::detail

@@ -72,7 +72,7 @@ template <class Space>
 class PlainPass final : public ChunkPass<Space> {
  public:
   PlainPass(const Plan& plan, const double* energy_bias, Uploader& uploader)
-      : model_(upload_plain_model(*plan.model, uploader)),
+      : model_(upload_plain_model(*plan.model, plan.in_use, uploader)),
         energy_bias_(energy_bias),
         only_close_(plan.method == Method::tables) {
     for (const Descriptor& d : plan.model->descriptors) Kinds::require(d);

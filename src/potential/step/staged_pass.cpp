@@ -8,7 +8,7 @@ template <class Space, class Real>
 class StagedPass final : public ChunkPass<Space> {
  public:
   StagedPass(const Plan& plan, Uploader& uploader) : stages_(plan, uploader) {
-    nets_.resize(plan.model->fitting.nets.size());
+    nets_.resize(plan.fitting_nets());
     for (std::size_t i = 0; i < nets_.size(); ++i) {
       std::vector<Layer> layers = fitting_layers(plan, i);
       if (layers.empty()) continue;

@@ -70,8 +70,10 @@ class Stages {
 
 /// The layers of fitting net `net`, for the input that the plan's stages give.
 inline std::vector<Layer> fitting_layers(const Plan& plan, std::size_t net) {
-  std::vector<Layer> layers = plan.model->fitting.nets[net].layers;
-  if (!layers.empty() && plan.method == Method::tables) layers[0] = plan.first_layers[net];
+  if (plan.method == Method::tables && plan.first_layers[net].weights.empty()) return {};
+  const std::vector<Network>& nets = plan.model->fitting.nets;
+  std::vector<Layer> layers = nets[net % nets.size()].layers;
+  if (plan.method == Method::tables) layers[0] = plan.first_layers[net];
   return layers;
 }
 

@@ -1,6 +1,7 @@
 // Replaces the channels of a descriptor's tables with the fewest functions that stand for them.
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/integer_math.hpp"
 #include "potential/model/shapes.hpp"
@@ -61,74 +62,139 @@ bool needs_the_channels(const Model& model, const Descriptor& d) {
   });
 }
 
-/// Gives each block of slots a basis of its own. A neighbour then costs only the functions of its
-/// own network, but the fitting input holds those of all blocks. Returns a basis for each table, or
-/// none if they would hold more functions than there are channels.
-std::vector<Basis> split_into_parts(const Model& model, const Descriptor& d, double tolerance,
-                                    const std::vector<Samples>& samples, DescriptorTables& result) {
-  const int types = model.types();
-  const int width = channels(d);
-  const bool by_centre = !d.type_one_side;
-  if (!traits_of(d).has_axis || (by_centre && model.fitting.nets.size() < d.sel.size())) return {};
-  const auto table_of = [&](int t, int u) {
-    return result.table_of[network_index(d, types, t, u)];
+/// Whether no table serves two types of centre, so that each type can have a basis of its own. One
+/// fitting net for all then runs as one for each, which only that of an energy can.
+bool is_by_centre(const Model& model, const std::vector<TableContent>& contents) {
+  const auto has_one_centre = [](const TableContent& content) {
+    return std::all_of(content.uses.begin(), content.uses.end(),
+                       [&](const TableUse& use) { return use.centre == content.uses[0].centre; });
   };
-  const int centres = by_centre ? types : 1;
-  std::vector<Basis> bases(samples.size());
-  std::vector<int> first{0};
-  for (int u = 0; u < types; ++u) {
-    int widest = 0;
-    for (int t = 0; t < centres; ++t) {
-      bases[table_of(t, u)] = basis_for(samples[table_of(t, u)], width, tolerance);
-      widest = std::max(widest, bases[table_of(t, u)].size());
-    }
-    first.push_back(first.back() + widest);
-    if (first.back() > width) return {};
-  }
-
-  result.first_function = first;
-  for (int t = 0; t < centres; ++t) {
-    Basis all{width, {}};
-    for (int u = 0; u < types; ++u) {
-      const Samples& own = bases[table_of(t, u)].vectors;
-      all.vectors.insert(all.vectors.end(), own.begin(), own.end());
-      all.vectors.resize(static_cast<std::size_t>(first[u + 1]) * width);
-    }
-    result.functions.push_back(std::move(all));
-  }
-  return bases;
+  return (model.fitting.nets.size() > 1 || model.fitting.property == Property::energy) &&
+         std::all_of(contents.begin(), contents.end(), has_one_centre);
 }
 
-Basis shared_basis(const std::vector<Samples>& samples, int width, double tolerance) {
-  // Many networks span all channels, and the search would only take long to find that.
-  constexpr std::size_t most_networks = 9;
-  if (samples.size() > most_networks) return Basis::identity(width);
-  Samples all;
-  for (const Samples& more : samples) all.insert(all.end(), more.begin(), more.end());
-  const Basis found = basis_for(all, width, tolerance);
-  return found.size() < width ? found : Basis::identity(width);
+/// A basis for each type of centre or one for all, and within it for each block of slots or for
+/// all.
+class Bases {
+ public:
+  Bases(int centres, int parts, int width)
+      : centres_(centres),
+        parts_(parts),
+        width_(width),
+        bases_(std::size_t{1} * centres * parts, Basis{width, {}}),
+        sizes_(parts) {}
+
+  /// Returns false as soon as a centre would have more than `most` functions.
+  bool find(const std::vector<TableContent>& contents, const std::vector<Samples>& samples,
+            double tolerance, int most) {
+    std::vector<std::vector<std::size_t>> members(bases_.size());
+    for (std::size_t i = 0; i < contents.size(); ++i) {
+      if (!contents[i].uses.empty()) members[group_of(contents[i])].push_back(i);
+    }
+    for (std::size_t group = 0; group < bases_.size(); ++group) {
+      Samples all;
+      for (const std::size_t i : members[group])
+        all.insert(all.end(), samples[i].begin(), samples[i].end());
+      if (all.empty()) continue;
+      bases_[group] = basis_for(all, width_, tolerance);
+      sizes_[group % parts_] = std::max(sizes_[group % parts_], bases_[group].size());
+      if (std::accumulate(sizes_.begin(), sizes_.end(), 0) > most) return false;
+    }
+    return widest() > 0;
+  }
+
+  int widest() const { return *std::max_element(sizes_.begin(), sizes_.end()); }
+  const Basis& of(const TableContent& content) const { return bases_[group_of(content)]; }
+
+  void describe(DescriptorTables& result) const {
+    result.first_function = {0};
+    std::partial_sum(sizes_.begin(), sizes_.end(), std::back_inserter(result.first_function));
+    for (int t = 0; t < centres_; ++t) {
+      Basis all{width_, {}};
+      for (int part = 0; part < parts_; ++part) {
+        const Samples& own = bases_[t * parts_ + part].vectors;
+        all.vectors.insert(all.vectors.end(), own.begin(), own.end());
+        all.vectors.resize(static_cast<std::size_t>(result.first_function[part + 1]) * width_);
+      }
+      result.functions.push_back(std::move(all));
+    }
+  }
+
+ private:
+  int group_of(const TableContent& content) const {
+    if (content.uses.empty()) return 0;
+    return content.uses[0].centre % centres_ * parts_ + content.uses[0].block % parts_;
+  }
+
+  int centres_;
+  int parts_;
+  int width_;
+  std::vector<Basis> bases_;
+  std::vector<int> sizes_;  ///< of each part, the largest for any centre
+};
+
+std::optional<Bases> find_bases(const Model& model, const Descriptor& d,
+                                const std::vector<TableContent>& contents, double tolerance,
+                                const std::vector<Samples>& samples) {
+  const int width = channels(d);
+  const bool has_axis = traits_of(d).has_axis;
+  const int centres = has_axis && is_by_centre(model, contents) ? model.types() : 1;
+  // With a part for each block, a neighbour costs only the functions of its own, but the fitting
+  // input holds those of all.
+  if (const auto blocks = static_cast<int>(d.sel.size()); has_axis && blocks > 1) {
+    if (Bases bases(centres, blocks, width); bases.find(contents, samples, tolerance, width))
+      return bases;
+  }
+  if (Bases bases(centres, 1, width); bases.find(contents, samples, tolerance, width - 1))
+    return bases;
+  return std::nullopt;
+}
+
+/// Appends functions of zeros to each row.
+std::vector<double> padded(const std::vector<double>& coefficients, Index from, Index to) {
+  constexpr Index terms = TableData::coefficients_per_channel;
+  const Index rows = static_cast<Index>(coefficients.size()) / (from * terms);
+  std::vector<double> wider(rows * to * terms);
+  for (Index row = 0; row < rows; ++row)
+    std::copy_n(&coefficients[row * from * terms], from * terms, &wider[row * to * terms]);
+  return wider;
 }
 
 }  // namespace
 
-void choose_basis(const Model& model, const Descriptor& d, double tolerance,
+bool may_reduce(const Model& model, const Descriptor& d,
+                const std::vector<TableContent>& contents) {
+  // Many networks span all channels, and the search would only take long to find that.
+  constexpr int most_networks = 9;
+  const bool by_centre = traits_of(d).has_axis && is_by_centre(model, contents);
+  std::vector<int> networks(model.types());
+  for (const TableContent& content : contents) {
+    const auto has_range = [](const TableUse& use) { return use.slots == TableUse::neighbours; };
+    if (std::any_of(content.uses.begin(), content.uses.end(), has_range))
+      ++networks[by_centre ? content.uses[0].centre : 0];
+  }
+  return !needs_the_channels(model, d) &&
+         *std::max_element(networks.begin(), networks.end()) <= most_networks;
+}
+
+void choose_basis(const Model& model, const Descriptor& d,
+                  const std::vector<TableContent>& contents, double tolerance,
                   const std::vector<Samples>& samples, DescriptorTables& result) {
   const int width = channels(d);
-  const bool reducible = !needs_the_channels(model, d);
-  std::vector<Basis> bases;
-  if (reducible) bases = split_into_parts(model, d, tolerance, samples, result);
-  if (bases.empty()) {
-    bases = {reducible ? shared_basis(samples, width, tolerance) : Basis::identity(width)};
-    result.functions = bases;
-    result.first_function = {0, bases[0].size()};
+  const std::optional<Bases> bases =
+      samples.empty() ? std::nullopt : find_bases(model, d, contents, tolerance, samples);
+  if (bases) {
+    bases->describe(result);
+  } else {
+    result.functions = {Basis::identity(width)};
+    result.first_function = {0, width};
   }
-
-  int widest = 0;
-  for (const Basis& basis : bases) widest = std::max(widest, basis.size());
-  result.width = round_up(widest, traits_of(d).has_axis ? axis_slice : sum_slice);
+  result.width =
+      round_up(bases ? bases->widest() : width, traits_of(d).has_axis ? axis_slice : sum_slice);
   for (std::size_t i = 0; i < result.tables.size(); ++i) {
     std::vector<double>& coefficients = result.tables[i].coefficients;
-    coefficients = project_table(coefficients, bases[i % bases.size()], result.width);
+    coefficients = bases ? project_table(coefficients, bases->of(contents[i]), result.width)
+                         : padded(coefficients, width, result.width);
   }
 }
 

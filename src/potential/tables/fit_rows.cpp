@@ -117,7 +117,8 @@ class Side {
 
   bool keeps_tolerance(std::int32_t start, std::int32_t end) {
     if (distance(start) > reach_ * (1 + 1e-5)) return true;
-    if (distance(end) - distance(start) < function_.shortest_useful_step()) return true;
+    if (distance(end) - distance(start) < function_.shortest_useful_step(distance(start)))
+      return true;
     const Errors errors = errors_of(start, end);
     const ErrorWeights weights = weights_of(start, end);
     return overflowed_ || errors.value <= 2 * errors.noise ||
@@ -184,6 +185,18 @@ class Side {
   bool overflowed_ = false;
 };
 
+/// One constant row, for slots that all have the same input and no derivative.
+void fit_point(const EmbeddingSampler& function, int sides, FittedRows& result) {
+  OctaveTable& table = result.table;
+  result.samples = function(table.origin).value;
+  table.cells.assign(std::size_t{OctaveGrid::cells} * sides, {0, OctaveGrid::origin_shift});
+  table.rows = sides;
+  for (int side = 0; side < sides; ++side) {
+    for (const double value : result.samples)
+      table.coefficients.insert(table.coefficients.end(), {value, 0, 0, 0, 0, 0});
+  }
+}
+
 }  // namespace
 
 std::optional<FittedRows> fit_rows(const EmbeddingSampler& function, const EmbeddingInputs& inputs,
@@ -193,6 +206,10 @@ std::optional<FittedRows> fit_rows(const EmbeddingSampler& function, const Embed
   table.origin = inputs.origin();
   const auto row_size = static_cast<Index>(function(table.origin).value.size()) * terms;
   const int sides = wish.two_sided ? 2 : 1;
+  if (inputs.range().lower == inputs.range().upper) {
+    fit_point(function, sides, result);
+    return result;
+  }
   for (int side = 0; side < sides; ++side) {
     const auto rows = Side(function, inputs, wish, side == 0 ? 1 : -1, result).fit();
     if (!rows) return std::nullopt;

@@ -24,17 +24,16 @@ void append_combinations(const Basis& functions, const double* rows, Index width
   run_vectorised(combine, 0, functions.size());
 }
 
-}  // namespace
-
-Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, std::size_t net) {
-  if (model.fitting.nets[net].layers.empty()) return {};
-  const Layer& layer = model.fitting.nets[net].layers[0];
+Layer fold_for(const Model& model, const std::vector<DescriptorTables>& tables, std::size_t type) {
+  const Network& net = model.fitting.nets[type % model.fitting.nets.size()];
+  if (net.layers.empty()) return {};
+  const Layer& layer = net.layers[0];
   // The new width must not make a skip of its own.
   Layer folded{0,  layer.outputs, layer.activation, skip_copies(layer) > 0,
-               {}, layer.bias,    layer.timestep};
+               {}, layer.bias,    layer.timestep,   layer.threshold};
   const double* rows = layer.weights.data();
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    const Basis& functions = tables[i].functions[net % tables[i].functions.size()];
+    const Basis& functions = tables[i].functions[type % tables[i].functions.size()];
     const Index per_channel = feature_columns(model.descriptors[i], 1) * layer.outputs;
     append_combinations(functions, rows, per_channel, folded.weights);
     rows += functions.width * per_channel;
@@ -45,6 +44,19 @@ Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, std:
   folded.weights.insert(folded.weights.end(), rows, layer.weights.data() + layer.weights.size());
   folded.inputs = static_cast<int>(folded.weights.size() / layer.outputs);
   return folded;
+}
+
+}  // namespace
+
+std::vector<Layer> fold(const Model& model, const std::vector<DescriptorTables>& tables,
+                        const TypeSet& in_use) {
+  std::size_t count = model.fitting.nets.size();
+  for (const DescriptorTables& own : tables) count = std::max(count, own.functions.size());
+  std::vector<Layer> layers(count);
+  for (std::size_t type = 0; type < count; ++type) {
+    if (count == 1 || in_use[type]) layers[type] = fold_for(model, tables, type);
+  }
+  return layers;
 }
 
 }  // namespace dptab::potential::detail

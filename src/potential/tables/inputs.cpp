@@ -9,6 +9,9 @@
 namespace dptab::potential::detail {
 namespace {
 
+/// No weight is less: the errors of all distant neighbours and of the padding add up.
+constexpr ErrorWeights least_weights{1, 0.1};
+
 /// The longest that a slot's angular components get, at a radial one of `radial`.
 double angular_length(const Descriptor& d, std::size_t at, double radial) {
   double scale = 0;
@@ -22,23 +25,29 @@ double angular_length(const Descriptor& d, std::size_t at, double radial) {
 
 }  // namespace
 
-EmbeddingInputs::EmbeddingInputs(const Descriptor& d, int types, int index, double distance)
+EmbeddingInputs::EmbeddingInputs(const Descriptor& d, const TableContent& content, double distance)
     : of_pairs_(traits_of(d).embeds_pairs) {
   const std::vector<int> first = first_slots(d);
   const double largest = Geometry(switch_of(d), distance, 0, 0).radial();
-  for (int type = 0; type < types; ++type) {
-    const auto length = [&](int block) {
-      const auto at = (static_cast<std::size_t>(type) * first.back() + first[block]) * 4;
-      return d.sel[block] > 0 ? angular_length(d, at, largest) : 0;
+  for (const TableUse& use : content.uses) {
+    const auto statistics = [&](int block) {
+      return (static_cast<std::size_t>(use.centre) * first.back() + first[block]) *
+             traits_of(d).components;
     };
+    const auto length = [&](int block) {
+      return d.sel[block] > 0 ? angular_length(d, statistics(block), largest) : 0;
+    };
+    const std::size_t at = statistics(use.block);
     if (of_pairs_) {
-      range_.upper = std::max(range_.upper, length(index % types) * length(index / types));
+      range_.upper = std::max(range_.upper, length(use.block) * length(use.other_block));
       range_.lower = -range_.upper;
-      continue;
+    } else if (use.slots == TableUse::excluded) {
+      samples_.push_back({d.excluded_row.empty() ? 0 : d.excluded_row[use.centre], least_weights});
+    } else if (use.slots == TableUse::neighbours) {
+      add_neighbours(d, at, distance, content.form == TableContent::times_gate);
+    } else if (d.sel[use.block] > 0) {
+      samples_.push_back({-d.davg[at] / d.dstd[at], least_weights});
     }
-    const int block = embeds_by_centre(d) ? index / types : index;
-    if (d.sel[block] > 0 && network_index(d, types, type, block) == index)
-      add_neighbours(d, type, first[block], distance);
   }
   if (samples_.empty()) return;
   std::sort(samples_.begin(), samples_.end(),
@@ -46,16 +55,21 @@ EmbeddingInputs::EmbeddingInputs(const Descriptor& d, int types, int index, doub
   range_ = {samples_.front().x, samples_.back().x};
 }
 
-void EmbeddingInputs::add_neighbours(const Descriptor& d, int type, int slot, double distance) {
+void EmbeddingInputs::add_neighbours(const Descriptor& d, std::size_t at, double distance,
+                                     bool with_gate) {
   const KindTraits traits = traits_of(d);
-  const auto at = (static_cast<std::size_t>(type) * slots(d) + slot) * traits.components;
   const Switch cutoff = switch_of(d);
   const double inverse = 1 / std::abs(d.dstd[at]);
-  // No weight is less: the errors of all distant neighbours and of the padding add up.
-  constexpr ErrorWeights least{1, 0.1};
   constexpr int steps = 200;
-  for (int step = 0; step <= steps && distance < d.rcut; ++step) {
-    const double r = distance * std::pow(d.rcut / distance, static_cast<double>(step) / steps);
+  std::vector<double> radii{d.rcut};
+  for (int step = 0; step < steps && distance < d.rcut; ++step)
+    radii.push_back(distance * std::pow(d.rcut / distance, static_cast<double>(step) / steps));
+  // As a function of R[0] the switch has a term of the power 4/3 at the cutoff, whose slope no row
+  // can follow. Nor need it, since R[0] hardly changes there; so the weights are followed closely.
+  for (int step = 0; with_gate && step < 40; ++step)
+    radii.push_back(d.rcut - 0.75 * (d.rcut - radii.back()));
+  const ErrorWeights least = with_gate ? ErrorWeights{0.1, 0} : least_weights;
+  for (const double r : radii) {
     const Geometry pair(cutoff, r, 0, 0);
     const double x = (pair.radial() - d.davg[at]) / d.dstd[at];
     const double radial_slope = std::abs((pair.sw_slope - pair.radial()) * pair.inverse);
@@ -73,10 +87,6 @@ void EmbeddingInputs::add_neighbours(const Descriptor& d, int type, int slot, do
                         {std::max(least.value, weight(length + change)),
                          std::max(least.slope, weight(length * radial_slope * inverse))}});
   }
-  // These are the inputs of padding and of an excluded neighbour.
-  samples_.push_back({-d.davg[at] / d.dstd[at], least});
-  if (!d.exclude_types.empty())
-    samples_.push_back({d.excluded_row.empty() ? 0 : d.excluded_row[type], least});
 }
 
 ErrorWeights EmbeddingInputs::weights(double first, double last) const {

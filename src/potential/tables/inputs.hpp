@@ -2,7 +2,7 @@
 
 // The inputs that an embedding network can get, and how much its errors count at each.
 
-#include "potential/model/traits.hpp"
+#include "potential/tables/contents.hpp"
 
 namespace dptab::potential::detail {
 
@@ -20,9 +20,8 @@ struct ErrorWeights {
 
 class EmbeddingInputs {
  public:
-  /// For network `index` of `d`, and pairs from `distance` up. The statistics must be the same in
-  /// all slots of a block.
-  EmbeddingInputs(const Descriptor& d, int types, int index, double distance);
+  /// For pairs from `distance` up. The statistics must be the same in all slots of a block.
+  EmbeddingInputs(const Descriptor& d, const TableContent& content, double distance);
 
   const InputRange& range() const { return range_; }
   /// Where the inputs crowd: at a neighbour on the cutoff, or at pairs that are at right angles.
@@ -36,7 +35,7 @@ class EmbeddingInputs {
     ErrorWeights weights;
   };
 
-  void add_neighbours(const Descriptor& d, int type, int slot, double distance);
+  void add_neighbours(const Descriptor& d, std::size_t at, double distance, bool with_gate);
 
   bool of_pairs_;
   InputRange range_;

@@ -6,6 +6,7 @@
 #include <dptab/table/table_data.hpp>
 
 #include "potential/model/from_core.hpp"
+#include "potential/tables/contents.hpp"
 #include "potential/tables/octave_grid.hpp"
 #include "table/basis.hpp"
 
@@ -17,13 +18,14 @@ inline constexpr int axis_slice = 16;
 inline constexpr int sum_slice = 8;
 
 inline constexpr Index max_table_rows = 20000;
+inline constexpr std::size_t max_tables = 1100;  ///< of a descriptor: all pairs of 32 types
 inline constexpr Index max_table_bytes = Index{1} << 29;  ///< of all of a descriptor's tables
 
 /// The most that fit the tabulated kernels' scratch.
 inline constexpr int max_tabulated_channels = 256;
 inline constexpr int max_tabulated_sum_slots = 768;
 
-/// The table of one embedding network.
+/// The table of one `TableContent`.
 struct OctaveTable {
   double origin = 0;
   std::vector<GridCell> cells;  ///< of one side, or of both
@@ -31,17 +33,18 @@ struct OctaveTable {
   std::vector<double> coefficients;  ///< (rows, channels or functions, 6)
 };
 
-/// The embedding networks of one descriptor, as tables of a few functions. Either all networks
-/// share one basis, or each has its own, and then each block of slots is a part with its own
-/// functions.
+/// The embedding networks of one descriptor, as tables of a few functions. There is a basis for all
+/// centres or for each type of centre. It serves all slots, or each block of slots is a part with
+/// functions of its own.
 struct DescriptorTables {
   OctaveGrid grid{};
   std::vector<OctaveTable> tables;
   int width = 0;                    ///< the functions of each table, padded to whole slices
-  std::vector<int> table_of;        ///< for each network, or -1
+  std::vector<int> table_of;        ///< as `TableContents` has it
   std::vector<int> first_function;  ///< (parts + 1)
   /// The channels that each function of all parts stands for: for all centres, or for each type.
   std::vector<Basis> functions;
+  bool gated = false;  ///< the kernels must multiply the functions by 1 + gate * strip
   TableReport report;
   bool from_float32 =
       false;  ///< the stored tables behind these are too noisy to refine them further
@@ -54,35 +57,52 @@ enum class Method {
   plain,     ///< as they are, atom by atom: the reference, and the form that reads stored tables
 };
 
+class PlansByTypes;
+
 struct Plan {
   std::shared_ptr<const Model> model;
   Options options;
   Report report;
   Method method = Method::plain;
   std::vector<DescriptorTables> tables;  ///< one for each descriptor, with `Method::tables`
-  /// Of each fitting net, for inputs made of the tables' functions.
+  /// Of each fitting net, for inputs made of the tables' functions; empty if no type in use has it.
+  /// If each type of centre has its own basis, each has its own layer too.
   std::vector<Layer> first_layers;
+  TypeSet in_use{};  ///< the only types that the plan serves, or empty for all
+  /// If set, this plan has no tables, and those come from here once the types are known.
+  std::shared_ptr<PlansByTypes> by_types{};
+
+  /// The fitting nets as they run: one for all types, or one for each.
+  std::size_t fitting_nets() const {
+    return method == Method::tables ? first_layers.size() : model->fitting.nets.size();
+  }
 };
 
 /// Returns why a model cannot use tables, or nothing.
 std::string obstacle_to_tables(const Model& model);
 
-/// `distance`, or as much more as keeps every input within the stored tables of a compressed model:
-/// where those turn into straight lines they have a kink. Nothing if no distance does.
-std::optional<double> within_stored_tables(const Model& model, double distance);
+/// The scope's distance, or as much more as keeps every input within the stored tables of a
+/// compressed model: where those turn into straight lines they have a kink. Nothing if none does.
+std::optional<double> within_stored_tables(const Model& model, const TableScope& scope);
 
-/// Tables for pairs from `distance` up, whose errors, weighted as `ErrorWeights` says, are about
-/// `tolerance`. Nothing if they would be too large.
-std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d, double distance,
-                                         double tolerance);
+/// Tables whose errors, weighted as `ErrorWeights` says, are about `tolerance`. Nothing if they
+/// would be too large, or if a gate that is folded into them leaves as many functions as channels.
+std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d,
+                                         const TableScope& scope, double tolerance);
+
+/// Whether it is worth looking for a few functions that stand for the channels of these tables.
+bool may_reduce(const Model& model, const Descriptor& d, const std::vector<TableContent>& contents);
 
 /// Turns `result.tables` from channels into functions that give each table's weighted `samples` to
-/// within `tolerance`, and fills in the fields that describe them.
-void choose_basis(const Model& model, const Descriptor& d, double tolerance,
+/// within `tolerance`, and fills in the fields that describe them. With no samples at all, the
+/// functions are the channels.
+void choose_basis(const Model& model, const Descriptor& d,
+                  const std::vector<TableContent>& contents, double tolerance,
                   const std::vector<std::vector<double>>& samples, DescriptorTables& result);
 
-/// The first layer of fitting net `net`, with the tables' functions multiplied into its weights.
-Layer fold(const Model& model, const std::vector<DescriptorTables>& tables, std::size_t net);
+/// `Plan::first_layers`: the tables' functions multiplied into the fitting nets' first weights.
+std::vector<Layer> fold(const Model& model, const std::vector<DescriptorTables>& tables,
+                        const TypeSet& in_use);
 
 /// A valid model in the plain form, against which the others are measured.
 Potential plain_potential(std::shared_ptr<const Model> model);

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <dptab/potential/model.hpp>
+
+#include "potential/tables/contents.hpp"
 
 namespace dptab::potential::detail {
 
 /// Random neighbourhoods on which tables are measured against the networks. Each centre has ghosts
 /// of its own, so every pair's share of the force shows.
 struct Probe {
-  /// No pair is closer than `distance`.
-  Probe(const Model& model, double distance);
+  Probe(const Model& model, const TableScope& scope);
 
   std::vector<std::int32_t> types;
   std::vector<double> positions;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "potential/descriptors/environment.hpp"
 #include "potential/model/shapes.hpp"
@@ -46,13 +47,18 @@ std::string obstacle_to_tables(const Model& model) {
   return {};
 }
 
-std::optional<double> within_stored_tables(const Model& model, double distance) {
+std::optional<double> within_stored_tables(const Model& model, const TableScope& scope) {
+  double distance = scope.distance;
   for (const Descriptor& d : model.descriptors) {
-    for (int index = 0; index < static_cast<int>(d.embeddings.size()); ++index) {
-      if (!d.embeddings[index].table) continue;
-      const InputRange stored = smooth_range(d, *d.embeddings[index].table);
+    if (!has_stored_tables(d)) continue;
+    std::map<int, InputRange> ranges;
+    for (const TableContent& content : TableContents(d, scope).tables) {
+      const std::optional<StoredTable>& table = d.embeddings[content.network].table;
+      if (!table || content.uses.empty()) continue;
+      if (ranges.count(content.network) == 0) ranges[content.network] = smooth_range(d, *table);
+      const InputRange stored = ranges[content.network];
       for (;; distance *= 1.01) {
-        const InputRange needed = EmbeddingInputs(d, model.types(), index, distance).range();
+        const InputRange needed = EmbeddingInputs(d, content, distance).range();
         if (needed.lower >= stored.lower && needed.upper <= stored.upper) break;
         if (distance > d.rcut) return std::nullopt;
       }
@@ -61,21 +67,22 @@ std::optional<double> within_stored_tables(const Model& model, double distance) 
   return distance;
 }
 
-std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d, double distance,
-                                         double tolerance) {
-  const int types = model.types();
+std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d,
+                                         const TableScope& scope, double tolerance) {
   const int width = channels(d);
+  TableContents contents(d, scope);
+  if (contents.tables.size() > max_tables) return std::nullopt;
   DescriptorTables result;
-  result.table_of.assign(d.embeddings.size(), -1);
-  std::vector<int> networks;
+  result.table_of = std::move(contents.table_of);
+  result.gated = leaves_strip_to_kernels(d, scope);
+  const bool folded = scope.folds_gates && can_fold_gate(d);
+  // A gate that the kernels apply acts on each channel.
+  const bool reducible = !result.gated && may_reduce(model, d, contents.tables);
+  if (folded && !reducible) return std::nullopt;
   std::vector<EmbeddingInputs> inputs;
   double reach = 1;
-  for (int pair = 0; pair < types * types; ++pair) {
-    const int index = network_index(d, types, pair / types, pair % types);
-    if (result.table_of[index] >= 0) continue;
-    result.table_of[index] = static_cast<int>(networks.size());
-    networks.push_back(index);
-    const EmbeddingInputs& own = inputs.emplace_back(d, types, index, distance);
+  for (const TableContent& content : contents.tables) {
+    const EmbeddingInputs& own = inputs.emplace_back(d, content, scope.distance);
     reach = std::max(reach, own.range().upper - own.origin());
   }
   if (!(reach < 1e30)) return std::nullopt;
@@ -87,9 +94,13 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
   TableReport& report = result.report;
   report.fine_step = INFINITY;
   std::vector<std::vector<double>> samples;
-  for (std::size_t i = 0; i < networks.size(); ++i) {
-    const EmbeddingSampler function(d, d.embeddings[networks[i]]);
-    wish.max_rows = std::min(max_table_rows, rows_left) / (wish.two_sided ? 2 : 1);
+  std::optional<TypePairs> pairs;
+  if (traits_of(d).has_type_vector) pairs.emplace(d, model.types());
+  // Long tables for each pair of types would be slower than one for all and a gate.
+  const Index most_rows = folded ? max_table_rows / 10 : max_table_rows;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const EmbeddingSampler function(d, contents.tables[i], pairs);
+    wish.max_rows = std::min(most_rows, rows_left) / (wish.two_sided ? 2 : 1);
     std::optional<FittedRows> fitted = fit_rows(function, inputs[i], wish);
     if (!fitted) return std::nullopt;
     rows_left -= fitted->table.rows;
@@ -100,11 +111,12 @@ std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d
     report.value_error = std::max(report.value_error, fitted->value_error);
     report.slope_error = std::max(report.slope_error, fitted->slope_error);
     result.tables.push_back(std::move(fitted->table));
-    samples.push_back(std::move(fitted->samples));
+    if (reducible) samples.push_back(std::move(fitted->samples));
+    report.tables += contents.tables[i].uses.empty() ? 0 : 1;
   }
-  choose_basis(model, d, wish.basis_tolerance, samples, result);
+  choose_basis(model, d, contents.tables, wish.basis_tolerance, samples, result);
+  if (folded && result.first_function.back() == width) return std::nullopt;
 
-  report.tables = static_cast<int>(networks.size());
   report.channels = width;
   report.functions = result.first_function.back();
   for (const OctaveTable& table : result.tables)

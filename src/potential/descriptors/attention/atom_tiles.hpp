@@ -37,7 +37,7 @@ class AtomTiles {
 
   KOKKOS_FORCEINLINE_FUNCTION AtomTiles(const Team& team, const TileWork<Real>& work,
                                         const AtomRows<Real>& atom, int layer_index, int first_row)
-      : squad{team},
+      : squad{team, work.zero},
         rules(work.rows.rules),
         rows(atom),
         index(layer_index),
@@ -52,19 +52,11 @@ class AtomTiles {
     return rows.notes_of(index)[row(half)];
   }
 
-  /// One tile of a row-major array of the atom, with zeros beyond its rows and channels.
+  /// One tile of a state or of the gradient.
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> load(const Real* array, int tile) const {
-    const int column = squad.column(tile);
-    Pack<Real, 4> values{};
-    DPTAB_UNROLL
-    for (int half = 0; half < 2; ++half) {
-      Two pair{};
-      if (row(half) < rows.count && column < rules.channels)
-        pair = load_pack<2>(squad.team, array + row(half) * rows.stride + column);
-      values[2 * half] = pair[0];
-      values[2 * half + 1] = column + 1 < rules.channels ? pair[1] : 0;
-    }
-    return values;
+    const Two upper = load_pack<2>(squad.team, array + place(0, tile));
+    const Two lower = load_pack<2>(squad.team, array + place(1, tile));
+    return {{upper[0], upper[1], lower[0], lower[1]}};
   }
   KOKKOS_FORCEINLINE_FUNCTION Wide load(const Real* array) const {
     Wide strip;
@@ -77,16 +69,14 @@ class AtomTiles {
     DPTAB_UNROLL
     for (int i = 0; i < 2 * Tiles; ++i) {
       const int half = i % 2;
-      const int column = squad.column(i / 2);
       const Two pair{{strip.tiles[i / 2][2 * half], strip.tiles[i / 2][2 * half + 1]}};
-      if (row(half) < rows.count && column < rules.channels)
-        store_pack(squad.team, array + row(half) * rows.stride + column, pair);
+      store_pack(squad.team, array + place(half, i / 2), pair);
     }
   }
 
   /// The thread's two columns of a tile, from an array of constants.
   KOKKOS_FORCEINLINE_FUNCTION Two by_column(const Real* array, int tile) const {
-    return load_pack<2, Access::constant>(squad.team, array + squad.column(tile));
+    return load_pack<2>(squad.team, array + squad.column(0) + tile * tile_columns);
   }
 
   /// One tile of what the layer's skip passes on.
@@ -113,9 +103,9 @@ class AtomTiles {
   KOKKOS_FORCEINLINE_FUNCTION void add_product(Factor left, const PerRow<Real>& scales,
                                                const TileMatrix<Real>& weights, Wide& sums) const {
     const TileShare* own = at(left, first);
-    squad.template multiply_add<steps, false, 2>(
+    squad.template multiply_add<steps, false>(
         [&](int step) { return squad.template load_left<steps>(own, step); },
-        {weights.shares, Tiles * squad_size, squad_size},
+        RightShares<Access::constant>{weights.shares, Tiles * squad_size, squad_size},
         {{scales[0] * weights.scale, scales[1] * weights.scale}}, sums);
   }
 
@@ -123,12 +113,8 @@ class AtomTiles {
   template <int Block>
   KOKKOS_FORCEINLINE_FUNCTION Strip<Real, Block> products(Factor left, Factor right,
                                                           int first_partner) const {
-    const TileShare* own = at(left, first);
-    Strip<Real, Block> found{};
-    squad.template multiply_add<steps, true, 1>(
-        [&](int step) { return squad.template load_left<steps>(own, step); },
-        {at(right, first_partner), squad_size, steps * squad_size}, {{1, 1}}, found);
-    return found;
+    return squad.template multiply<steps, Block>(
+        at(left, first), {at(right, first_partner), squad_size, steps * squad_size});
   }
 
   /// Adds the rows of `right` from `first_partner` on to `sums`, each `weights` times `factor`
@@ -138,19 +124,16 @@ class AtomTiles {
                                                 const PerRow<Real>& factor, Factor right,
                                                 int first_partner, Wide& sums) const {
     const PerRow<Real> scales = squad.rescale(weights);
-    squad.template multiply_add<Strip<Real, Block>::steps, true, 2>(
+    squad.template multiply_add<Strip<Real, Block>::steps, true>(
         [&](int step) { return squad.left_of(weights, step); },
-        {at(right, first_partner), Tiles * squad_size, squad_size},
+        RightShares<Access::normal>{at(right, first_partner), Tiles * squad_size, squad_size},
         {{scales[0] * factor[0], scales[1] * factor[1]}}, sums);
   }
 
-  /// Keeps the layer's inputs, with a 1 after the channels, and its queries.
+  /// Keeps the layer's inputs and its queries.
   template <bool QueriesByColumns>
   KOKKOS_FORCEINLINE_FUNCTION RowScales<Real> keep_inputs_and_queries() const {
     Wide strip = load(rows.state(index));
-    strip.each([&](Real& value, int tile, int, int i) {
-      if (squad.column(tile) + i == rules.channels) value = 1;
-    });
     const PerRow<Real> input = keep<true>(strip, Factor::inputs);
     strip = {};
     add_product(Factor::inputs, input, layer.scores, strip);
@@ -201,6 +184,12 @@ class AtomTiles {
  private:
   static constexpr int shares_per_row = Tiles * tile_columns / pack_size<Real>;
 
+  KOKKOS_FORCEINLINE_FUNCTION Index place(int half, int tile) const {
+    constexpr int width = Tiles * tile_columns;
+    return Index{row(0) * width + squad.column(0)} +
+           (half * half_tile * width + tile * tile_columns);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION TileShare* at(Factor factor, int first_row) const {
     return own_.shares() + (static_cast<int>(factor) * rows.capacity + first_row) * shares_per_row;
   }
@@ -238,7 +227,10 @@ struct TileKernel {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const int layers = work.rows.rules.layers;
-    const int first = team.rank() / squad_size * tile_rows;
+    int first = team.rank() / squad_size * tile_rows;
+    // This shows the compiler that a wave stays together, and can share its registers for
+    // addresses.
+    if constexpr (Team::wave_size == squad_size) first = team.shuffle(first, 0);
     const int stride = team.size() / squad_size * tile_rows;
     for (Index centre = team.index(); centre < work.rows.centres; centre += team.count()) {
       const AtomRows<Real> rows = work.rows.of(centre);

@@ -57,8 +57,10 @@ struct BackwardOnTiles {
     for (int tile = 0; tile < Tiles; ++tile) {
       const Pack<Real, 4> skipped = a.load(a.rows.gradient, tile);
       const Pack<Real, 2> scale = a.by_column(a.layer.skip_scale, tile);
+      const Pack<Real, 2> is_channel = a.by_column(a.layer.is_channel, tile);
       DPTAB_UNROLL
-      for (int i = 0; i < 4; ++i) strip.tiles[tile][i] += skipped[i] * scale[i % 2];
+      for (int i = 0; i < 4; ++i)
+        strip.tiles[tile][i] = strip.tiles[tile][i] * is_channel[i % 2] + skipped[i] * scale[i % 2];
     }
     a.store(strip, a.rows.gradient);
   }
@@ -96,11 +98,12 @@ struct BackwardOnTiles {
     for (int tile = 0; tile < Tiles; ++tile) {
       const Pack<Real, 4> z = a.load(results, tile);
       const Pack<Real, 4> skipped = a.skipped(tile);
+      const Pack<Real, 2> is_channel = a.by_column(a.layer.is_channel, tile);
       DPTAB_UNROLL
       for (int i = 0; i < 4; ++i) {
         Real& g = gradient.tiles[tile][i];
         g = before_standardizing(g, z[i], mean_g[i / 2], mean_gz[i / 2], inverses[i / 2]);
-        if (a.squad.column(tile) + i % 2 >= a.rules.channels) g = 0;
+        g *= is_channel[i % 2];
         sums[i / 2] += g * (z[i] * deviations[i / 2] - skipped[i]);
       }
     }

@@ -72,6 +72,7 @@ struct Contraction {
       for (int k = 0; m < axis && k < channels; ++k) sum += dE_dD(k * axis + m) * b[k];
       dE_dB[i % 4 * channels + m] = static_cast<Real>(sum * per_slot);
     }
+    rows.pad(rows.gradient, channels, 0, 0, rows.capacity, team.rank(), team.size());
     team.barrier();
     for (int j = team.wave(); j < rows.count; j += team.waves()) {
       AttentionSlot& slot = rows.slots[j];

@@ -141,7 +141,7 @@ struct EmbedRows {
     if (centre >= all.centres) return;
     const int first = static_cast<int>(item_of_wave(team) - centre * parts) * Team::wave_size;
     const Source source(arrays, centre);
-    const AtomRows<Real> rows = all.room_of(centre);
+    const AtomRows<Real> rows = all.of(centre, source.count());
     const int count = smaller(source.count() - first, int{Team::wave_size});
     const int j = first + team.lane();
     AttentionSlot slot{};
@@ -160,6 +160,10 @@ struct EmbedRows {
       }
     }
 
+    if constexpr (!Backward) {
+      rows.pad(rows.state(0), all.rules.channels, 1, first, first + Team::wave_size, team.lane(),
+               Team::wave_size);
+    }
     if (team.lane() >= count) return;
     if constexpr (Backward) {
       slot = rows.slots[j];

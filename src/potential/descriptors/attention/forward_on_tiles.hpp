@@ -115,7 +115,7 @@ struct ForwardOnTiles {
     const PerRow<Real> estimates = means(sums);
     PerRow<Real> squares = sums = {};
     strip.each([&](Real value, int tile, int half, int i) {
-      const Real rest = a.squad.column(tile) + i < a.rules.channels ? value - estimates[half] : 0;
+      const Real rest = value - estimates[half] * a.by_column(a.layer.is_channel, tile)[i];
       sums[half] += rest;
       squares[half] += rest * rest;
     });
@@ -128,7 +128,16 @@ struct ForwardOnTiles {
           RowMoments<Real>::from(estimates[half], sums[half], squares[half], a.layer.epsilon);
       if (a.squad.leads()) a.notes(half).inverse_deviation = moments[half].inverse_deviation;
     }
-    strip.each([&](Real& value, int, int half, int) { value = moments[half].standardize(value); });
+    DPTAB_UNROLL
+    for (int tile = 0; tile < Tiles; ++tile) {
+      const Pack<Real, 2> is_channel = a.by_column(a.layer.is_channel, tile);
+      const Pack<Real, 2> is_one = a.by_column(a.layer.is_one, tile);
+      DPTAB_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        Real& value = strip.tiles[tile][i];
+        value = moments[i / 2].standardize(value) * is_channel[i % 2] + is_one[i % 2];
+      }
+    }
   }
 };
 

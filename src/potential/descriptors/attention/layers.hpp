@@ -64,7 +64,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
       : rules_(rules_of(source.descriptor)),
         width_(OnTiles::width_for(rules_.channels)),
         capacity_(on_tiles() ? round_up(most_rows, row_block) : most_rows),
-        stride_(on_tiles() ? round_up(rules_.channels, tile_columns) : rules_.channels),
+        stride_(on_tiles() ? width_ : rules_.channels),
         first_column_(source.first_column),
         contraction_(Contraction<Real>::upload(source.descriptor, source.uploader)) {
     if (on_tiles()) {

@@ -6,9 +6,14 @@
 #include <dptab/core/array_ref.hpp>
 
 #include "core/device_math.hpp"
+#include "core/integer_math.hpp"
 #include "potential/model/from_core.hpp"
 
 namespace dptab::potential::detail {
+
+/// For the matrix units, an atom's rows are padded to a multiple of this, so that the two squads of
+/// a 64-lane wave agree on every loop.
+inline constexpr int row_block = 32;
 
 /// What all layers of a descriptor have in common.
 struct AttentionRules {
@@ -78,6 +83,19 @@ struct AtomRows {
   Real* gradient;         ///< (capacity, stride): by the last state, and in the end by the first
   RowNotes<Real>* notes;  ///< (layers, capacity)
 
+  /// Rows that are wider than the channels are for the matrix units, which take whole blocks of
+  /// them. This fills the rest of `array` from row `first` to `end` with zeros, but for `next` in
+  /// the column after the channels. The threads from 0 to `threads` share the work.
+  KOKKOS_FORCEINLINE_FUNCTION void pad(Real* array, int channels, Real next, int first, int end,
+                                       int thread, int threads) const {
+    if (stride == channels) return;
+    end = smaller(end, round_up(count, row_block));
+    for (int j = first + thread / 4; j < end; j += threads / 4) {
+      for (int m = (j < count ? channels : 0) + thread % 4; m < stride; m += 4)
+        array[j * stride + m] = m == channels ? next : 0;
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Real* state(int index) const {
     return states + Index{index} * capacity * stride;
   }
@@ -94,10 +112,9 @@ struct ChunkRows {
   int* counts;           ///< (centres)
   AtomRows<Real> first;  ///< the arrays of the other centres follow its own
 
-  /// Without the count, for the kernel that sets it.
-  KOKKOS_FORCEINLINE_FUNCTION AtomRows<Real> room_of(Index centre) const {
+  KOKKOS_FORCEINLINE_FUNCTION AtomRows<Real> of(Index centre, int count) const {
     const Index rows = centre * first.capacity;
-    return {0,
+    return {count,
             first.capacity,
             first.stride,
             first.slots + rows,
@@ -106,9 +123,7 @@ struct ChunkRows {
             first.notes + rows * rules.layers};
   }
   KOKKOS_FORCEINLINE_FUNCTION AtomRows<Real> of(Index centre) const {
-    AtomRows<Real> rows = room_of(centre);
-    rows.count = counts[centre];
-    return rows;
+    return of(centre, counts[centre]);
   }
 };
 

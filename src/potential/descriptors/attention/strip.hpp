@@ -30,6 +30,7 @@ struct Strip {
 using LeftShares = Pack<TileShare, 2>;
 
 /// Where the shares of a right factor are: at `first[step * by_step + tile * by_tile]`.
+template <Access How>
 struct RightShares {
   const TileShare* first;
   int by_step;
@@ -42,6 +43,7 @@ struct Squad {
   static constexpr bool split = std::is_same_v<Real, float>;
   static constexpr int step_tiles = tiles_per_step<Real>;
   const Team& team;
+  std::uint32_t zero;  ///< see `TileWork::zero`
 
   KOKKOS_FORCEINLINE_FUNCTION int member() const { return team.rank() % squad_size; }
   KOKKOS_FORCEINLINE_FUNCTION int row(int half) const { return half * half_tile + member() / 4; }
@@ -123,42 +125,33 @@ struct Squad {
   /// One of the `Steps` steps of what `store_by_rows` has stored.
   template <int Steps>
   KOKKOS_FORCEINLINE_FUNCTION LeftShares load_left(const TileShare* from, int step) const {
-    return {{team.template load<TileShare>(from + step * squad_size + member()),
-             team.template load<TileShare>(from + (Steps + step) * squad_size + member())}};
+    from += member();
+    from += static_cast<unsigned>(step * squad_size);
+    return {{team.template load<TileShare>(from),
+             team.template load<TileShare>(from + Steps * squad_size)}};
   }
 
-  /// Adds `factor` times the product of `left(step)` and `right` to `sums`. The tiles go in one
-  /// group or two, and a group is fetched while the one before it is multiplied. The `wave_sync`
-  /// share no data: they keep the compiler from putting those loads off until their use.
-  template <int Steps, bool Unrolled, int Groups, int Tiles, class Left>
-  KOKKOS_FORCEINLINE_FUNCTION void multiply_add(const Left& left, const RightShares& right,
+  /// Adds `factor` times the product of `left(step)` and `right` to `sums`. The tiles go in two
+  /// groups, and a group is fetched while the one before it is multiplied. The `wave_sync` share no
+  /// data: they keep the compiler from putting those loads off until their use.
+  template <int Steps, bool Unrolled, int Tiles, class Left, Access How>
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_add(const Left& left, const RightShares<How>& right,
                                                 const PerRow<Real>& factor,
                                                 Strip<Real, Tiles>& sums) const {
-    constexpr int front = Tiles / Groups;
-    const TileShare* shares = right.first + member();
-    LeftShares next_left = left(0);
-    Pack<TileShare, front> next = fetch<0, front>(shares, right.by_tile);
+    constexpr int front = Tiles / 2;
+    LeftTiles own = tiles_of(split && !Unrolled ? fresh(left(0)) : left(0), factor);
+    Pack<TileShare, front> first = fetch<0, front>(right, 0);
     const auto take = [&](int step) {
-      const LeftShares own = next_left;
-      const Pack<TileShare, front> first = next;
-      const auto fetch_next = [&] {
-        shares += right.by_step;
-        if (step + 1 < Steps) {
-          next_left = left(step + 1);
-          next = fetch<0, front>(shares, right.by_tile);
-        }
-        team.wave_sync();
-      };
-      if constexpr (front < Tiles) {
-        const auto second = fetch<front, Tiles - front>(shares, right.by_tile);
-        team.wave_sync();
-        multiply_group<0>(own, first, factor, sums);
-        fetch_next();
-        multiply_group<front>(own, second, factor, sums);
-      } else {
-        fetch_next();
-        multiply_group<0>(own, first, factor, sums);
-      }
+      const auto second = fetch<front, Tiles - front>(right, step);
+      team.wave_sync();
+      multiply_group<0>(own, first, factor, sums);
+      // A loop fetches its last step twice: a choice would cost it a copy of every register.
+      const int next = smaller(step + 1, Steps - 1);
+      const LeftShares following = left(next);
+      if (!Unrolled || next > step) first = fetch<0, front>(right, next);
+      team.wave_sync();
+      multiply_group<front>(own, second, factor, sums);
+      own = tiles_of(split && !Unrolled ? fresh(following) : following, factor);
     };
     if constexpr (Unrolled) {
       DPTAB_UNROLL
@@ -167,6 +160,36 @@ struct Squad {
       DPTAB_NO_UNROLL
       for (int step = 0; step < Steps; ++step) take(step);
     }
+  }
+
+  /// The product of what `store_by_rows` has left at `left` with a few tiles of `right`.
+  template <int Steps, int Tiles>
+  KOKKOS_FORCEINLINE_FUNCTION Strip<Real, Tiles> multiply(
+      const TileShare* left, const RightShares<Access::normal>& right) const {
+    // The small terms have sums of their own, so that only one rounding in each step counts.
+    Strip<Real, Tiles> large{};
+    Strip<Real, Tiles> small{};
+    LeftShares next_left = load_left<Steps>(left, 0);
+    Pack<TileShare, Tiles> next = fetch<0, Tiles>(right, 0);
+    DPTAB_UNROLL
+    for (int step = 0; step < Steps; ++step) {
+      const LeftTiles own = tiles_of(fresh(next_left), {{1, 1}});
+      const Pack<TileShare, Tiles> group = next;
+      if (step + 1 < Steps) {
+        next_left = load_left<Steps>(left, step + 1);
+        next = fetch<0, Tiles>(right, step + 1);
+      }
+      team.wave_sync();
+      DPTAB_UNROLL
+      for (int i = 0; i < terms * Tiles; ++i) {
+        const int term = i / Tiles;
+        multiply_term(term, own, group[i % Tiles],
+                      split && term != 1 ? small.tiles[i % Tiles] : large.tiles[i % Tiles]);
+      }
+    }
+    if constexpr (split)
+      large.each([&](Real& sum, int n, int half, int i) { sum += small.tiles[n][2 * half + i]; });
+    return large;
   }
 
  private:
@@ -182,44 +205,80 @@ struct Squad {
     }
   }
 
-  template <int First, int Count>
-  KOKKOS_FORCEINLINE_FUNCTION Pack<TileShare, Count> fetch(const TileShare* shares,
-                                                           int by_tile) const {
+  /// A step of a left factor as the matrix unit takes it: its high and its low part, or in double
+  /// its two columns.
+  using LeftTiles = Pack<std::conditional_t<split, Pack<HalfPair, 4>, Pack<double, 2>>, 2>;
+  /// The products of tiles in a step. That of the two low parts is too small to count.
+  static constexpr int terms = split ? 3 : 2;
+
+  /// The matrix unit wants the two rows' words in turns. nvcc would copy them into that order
+  /// before every product, unless they are results of arithmetic, which it can put anywhere.
+  KOKKOS_FORCEINLINE_FUNCTION LeftShares fresh(LeftShares left) const {
+    DPTAB_UNROLL
+    for (int i = 0; i < 8; ++i) left[i / 4][i % 4] ^= zero;
+    return left;
+  }
+
+  /// Only doubles take the factor here.
+  KOKKOS_FORCEINLINE_FUNCTION static LeftTiles tiles_of(const LeftShares& left,
+                                                        [[maybe_unused]] PerRow<Real> factor) {
+    if constexpr (split) {
+      return {{{{left[0][0], left[1][0], left[0][1], left[1][1]}},
+               {{left[0][2], left[1][2], left[0][3], left[1][3]}}}};
+    } else {
+      const auto upper = bit_cast<Pack<double, 2>>(left[0]);
+      const auto lower = bit_cast<Pack<double, 2>>(left[1]);
+      return {{{{upper[0] * factor[0], lower[0] * factor[1]}},
+               {{upper[1] * factor[0], lower[1] * factor[1]}}}};
+    }
+  }
+
+  /// In single precision, term 1 is the product of the high parts.
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_term(int term, const LeftTiles& left,
+                                                 const TileShare& right,
+                                                 Pack<Real, 4>& sums) const {
+    if constexpr (split) {
+      const int part = term == 2 ? 2 : 0;
+      multiply_add_tile(team, left[term == 0 ? 1 : 0], {{right[part], right[part + 1]}}, sums);
+    } else {
+      multiply_add_tile(team, left[term], bit_cast<Pack<double, 2>>(right)[term], sums);
+    }
+  }
+
+  template <int First, int Count, Access How>
+  KOKKOS_FORCEINLINE_FUNCTION Pack<TileShare, Count> fetch(const RightShares<How>& right,
+                                                           int step) const {
+    const TileShare* shares = right.first + member();
+    shares += static_cast<unsigned>(step * right.by_step);
     Pack<TileShare, Count> group;
     DPTAB_UNROLL
     for (int n = 0; n < Count; ++n)
-      group[n] = team.template load<TileShare>(shares + (First + n) * by_tile);
+      group[n] = team.template load<TileShare, How>(shares + (First + n) * right.by_tile);
     return group;
   }
 
+  /// A product waits for the one before it on the same tile, so several tiles take turns. A matrix
+  /// unit rounds floats towards zero, so ordinary arithmetic adds their steps.
   template <int First, int Count, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION void multiply_group(const LeftShares& left,
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_group(const LeftTiles& left,
                                                   const Pack<TileShare, Count>& right,
-                                                  const PerRow<Real>& factor,
+                                                  [[maybe_unused]] const PerRow<Real>& factor,
                                                   Strip<Real, Tiles>& sums) const {
-    if constexpr (split) {
-      const Pack<HalfPair, 4> high{{left[0][0], left[1][0], left[0][1], left[1][1]}};
-      const Pack<HalfPair, 4> low{{left[0][2], left[1][2], left[0][3], left[1][3]}};
-      // A matrix unit rounds towards zero, so ordinary arithmetic adds the steps. The product of
-      // the two low parts is too small to count.
+    constexpr int at_once = split ? 4 : Count;
+    DPTAB_UNROLL
+    for (int first = 0; first < Count; first += at_once) {
+      [[maybe_unused]] Pack<Real, 4> products[at_once] = {};
       DPTAB_UNROLL
-      for (int n = 0; n < Count; ++n) {
-        Pack<float, 4> product{};
-        multiply_add_tile(team, low, {{right[n][0], right[n][1]}}, product);
-        multiply_add_tile(team, high, {{right[n][2], right[n][3]}}, product);
-        multiply_add_tile(team, high, {{right[n][0], right[n][1]}}, product);
-        DPTAB_UNROLL
-        for (int i = 0; i < 4; ++i) sums.tiles[First + n][i] += product[i] * factor[i / 2];
+      for (int i = 0; i < terms * at_once; ++i) {
+        const int n = first + i % at_once;
+        const int term = split ? (2 * (i / at_once)) % 3 : i / at_once;  // the small ones first
+        if (n < Count)
+          multiply_term(term, left, right[n], split ? products[n - first] : sums.tiles[First + n]);
       }
-    } else {
-      using Two = Pack<double, 2>;
       DPTAB_UNROLL
-      for (int k = 0; k < 2; ++k) {
-        const Two rows{
-            {bit_cast<Two>(left[0])[k] * factor[0], bit_cast<Two>(left[1])[k] * factor[1]}};
-        DPTAB_UNROLL
-        for (int n = 0; n < Count; ++n)
-          multiply_add_tile(team, rows, bit_cast<Two>(right[n])[k], sums.tiles[First + n]);
+      for (int i = 0; i < (split ? 4 * at_once : 0); ++i) {
+        if (first + i / 4 < Count)
+          sums.tiles[First + first + i / 4][i % 4] += products[i / 4][i % 4] * factor[i % 4 / 2];
       }
     }
   }

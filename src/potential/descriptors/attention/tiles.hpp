@@ -10,9 +10,6 @@
 
 namespace dptab::potential::detail {
 
-/// An atom's rows are padded to a multiple of this, so that the two squads of a 64-lane wave agree
-/// on every loop.
-inline constexpr int row_block = 32;
 /// The threads that own a tile of rows.
 inline constexpr int squad_size = 32;
 
@@ -49,9 +46,10 @@ struct TileWorkspace {
 
 template <class Real>
 struct TileWork {
-  ChunkRows<Real> rows;  ///< with an even stride, and a capacity of whole blocks
+  ChunkRows<Real> rows;  ///< as wide as the kernel, and in whole blocks
   const TileLayer<Real>* layers;
-  Real* workspaces;  ///< one for each team
+  Real* workspaces;        ///< one for each team
+  std::uint32_t zero = 0;  ///< which the compiler cannot know
 };
 
 /// Whether `Space` has matrix units for `Real`. The checker runs their kernels too.

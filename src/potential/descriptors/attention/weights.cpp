@@ -168,6 +168,10 @@ const ProductLayer<Real>* upload_product_layers(const Descriptor& d, Uploader& u
 template <class Real>
 const TileLayer<Real>* upload_tile_layers(const Descriptor& d, int width, Uploader& uploader) {
   const auto put = [&](const Matrix& m) { return upload_tiles<Real>(m, width, uploader); };
+  std::vector<double> is_channel(rules_of(d).channels, 1);
+  std::vector<double> is_one(width);
+  is_one[is_channel.size()] = 1;
+  is_channel.resize(width);
   std::vector<TileLayer<Real>> layers;
   for (std::size_t i = 0; i < d.attention.layers.size(); ++i) {
     const FoldedLayer folded(d.attention.layers, i);
@@ -175,6 +179,8 @@ const TileLayer<Real>* upload_tile_layers(const Descriptor& d, int width, Upload
     static_cast<LayerConstants<Real>&>(layer) = folded.constants<Real>(width, uploader);
     const Matrix scores = folded.inward(as_query) * folded.inward(as_key).transposed();
     const Matrix outward = folded.inward(as_value) * folded.outward();
+    layer.is_channel = put_as<Real>(uploader, label, is_channel);
+    layer.is_one = put_as<Real>(uploader, label, is_one);
     layer.scores = put(scores);
     layer.scores_transposed = put(scores.transposed());
     layer.outward = put(outward);

@@ -53,6 +53,8 @@ struct TileMatrix {
 /// x Q, x K and x V. None of them is formed, so that x itself serves as key and as value.
 template <class Real>
 struct TileLayer : LayerConstants<Real> {
+  const Real* is_channel;   ///< 1 or 0 for each column
+  const Real* is_one;       ///< the same for the column after the channels
   TileMatrix<Real> scores;  ///< Q K^T
   TileMatrix<Real> scores_transposed;
   TileMatrix<Real> outward;  ///< V times the output layer

@@ -85,7 +85,7 @@ def library() -> ctypes.CDLL:
     declare("cutoff", c_double, c_void_p)
     for name in ("type_count", "fparam_count", "aparam_count", "property"):
         declare(name, c_int, c_void_p)
-    for name in ("has_default_fparam", "has_type_names"):
+    for name in ("has_default_fparam", "has_type_names", "descriptor_columns"):
         declare(name, c_int, c_void_p)
     declare("type_is_fitted", c_int, c_void_p, c_int)
     declare("batch_atoms", c_int64, c_void_p)
@@ -93,7 +93,6 @@ def library() -> ctypes.CDLL:
     declare("evaluate", c_int, c_void_p, *frame, POINTER(Inputs), POINTER(Outputs))
     for name in ("evaluate_batch", "evaluate_committee"):
         declare(name, c_int, c_void_p, POINTER(BatchInputs), POINTER(BatchOutputs))
-    declare("descriptor_columns", c_int, c_void_p, POINTER(c_int))
     declare("describe_batch", c_int, c_void_p, POINTER(BatchInputs), c_void_p, c_void_p)
     declare("open_committee", c_int, POINTER(c_void_p), c_int, POINTER(c_void_p))
     declare("close_committee", None, c_void_p)

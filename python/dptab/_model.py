@@ -1,7 +1,7 @@
 import os
 import weakref
 from collections.abc import Sequence
-from ctypes import c_int, c_void_p
+from ctypes import c_void_p
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -220,12 +220,7 @@ class Model:
         periodic: ArrayLike | None = None,
     ) -> BatchDescriptors:
         """Each atom's descriptor in the model's original channels; see `evaluate_batch`."""
-        return self._describe(Batch(self._signature, types, positions, cells, periodic))
-
-    def _describe(self, batch: Batch, dtype: type = np.float64) -> BatchDescriptors:
-        columns = c_int()
-        check(library().dptab_descriptor_columns(self._handle, columns))
-        return describe_all(self._handle, columns.value, batch, dtype)
+        return describe_all(self._handle, Batch(self._signature, types, positions, cells, periodic))
 
 
 def require(model: Model, *wanted: Property) -> None:

@@ -132,7 +132,8 @@ def tensors_of(handle: c_void_p, predicts: str, batch: Batch) -> BatchTensors:
     return BatchTensors(**_fill(library().dptab_evaluate_batch, handle, 1, batch, rows)[0])
 
 
-def describe_all(handle: c_void_p, columns: int, batch: Batch, dtype: type) -> BatchDescriptors:
+def describe_all(handle: c_void_p, batch: Batch, dtype: type = np.float64) -> BatchDescriptors:
+    columns = library().dptab_descriptor_columns(handle)
     values: NDArray[Any] = np.empty((batch.atoms, columns), dtype)
     run = Run(batch)
     for part in batch.slices(batch.signature.batch_atoms // _DESCRIPTOR_COST):

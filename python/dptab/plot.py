@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,11 +71,12 @@ def parity(labels: object, predictions: object = None, *, path: Path | None = No
     ]
     if not panels:
         raise ValueError("labels and predictions have no energy, force or virial in common")
+    size = (3.9 * len(panels), 3.7)
     figure, axes = pyplot.subplots(
-        1, len(panels), figsize=(3.7 * len(panels), 3.7), layout="constrained", squeeze=False
+        1, len(panels), figsize=size, layout="constrained", squeeze=False
     )
     for panel, (title, unit, x, y) in zip(axes[0], panels, strict=True):
-        _draw_parity(panel, title, unit, x.ravel(), y.ravel())
+        _draw_parity(panel, title, unit, x, y)
     return _finished(figure, path)
 
 
@@ -135,23 +137,21 @@ def deviations(
 def _draw_parity(axes: Axes, title: str, unit: str, x: Floats, y: Floats) -> None:
     lost = np.count_nonzero(np.isfinite(x) & ~np.isfinite(y))
     both = np.isfinite(x) & np.isfinite(y)
+    is_diagonal = np.broadcast_to(np.eye(3, dtype=bool), x.shape)[both] if x.ndim == 3 else None
     x, y = x[both], y[both]
     least, most = min(x.min(), y.min()), max(x.max(), y.max())
     margin = 0.05 * (most - least) or 1e-3
     limits = (float(least - margin), float(most + margin))
-    if x.size <= _MOST_DOTS:
-        axes.scatter(x, y, s=14 if x.size < 500 else 6, color=_BLUE, alpha=0.6, linewidths=0)
+    dots: dict[str, Any] = {"s": 14 if x.size < 500 else 6, "alpha": 0.6, "linewidths": 0}
+    if x.size > _MOST_DOTS:
+        _draw_density(axes, x, y, limits)
+    elif is_diagonal is None:
+        axes.scatter(x, y, color=_BLUE, **dots)
     else:
-        counts = np.histogram2d(y, x, bins=150, range=[limits, limits])[0]
-        density = np.ma.masked_equal(counts, 0)
-        axes.imshow(
-            density,
-            _DENSITY,
-            "log",
-            origin="lower",
-            extent=limits + limits,
-            interpolation="nearest",
-        )
+        # An error of the pressure shows only on the diagonal.
+        axes.scatter(x[is_diagonal], y[is_diagonal], color=_RED, label="xx, yy, zz", **dots)
+        axes.scatter(x[~is_diagonal], y[~is_diagonal], color=_BLUE, label="others", **dots)
+        axes.legend(loc="lower right", fontsize="small", markerscale=2, handletextpad=0)
     axes.axline((least, least), slope=1, color="0.45", linestyle="--", linewidth=0.8)
 
     errors = {"RMSE": np.sqrt(np.mean(np.square(y - x))), "MAE": np.mean(abs(y - x))}
@@ -160,9 +160,21 @@ def _draw_parity(axes: Axes, title: str, unit: str, x: Floats, y: Floats) -> Non
     lines += [f"{x.size:,} values" + (f", and {lost:,} not predicted" if lost else "")]
     axes.text(0.04, 0.96, "\n".join(lines), transform=axes.transAxes, va="top", fontsize="small")
     axes.set(title=title, xlabel=f"Label ({unit})", ylabel=f"Prediction ({unit})")
-    axes.set(xlim=limits, ylim=limits, aspect="equal")
+    axes.set(xlim=limits, ylim=limits, aspect="auto", box_aspect=1)
     axes.ticklabel_format(useOffset=False)
     axes.locator_params(nbins=4)
+
+
+def _draw_density(axes: Axes, x: Floats, y: Floats, limits: tuple[float, float]) -> None:
+    counts = np.ma.masked_equal(np.histogram2d(y, x, bins=150, range=[limits, limits])[0], 0)
+    image = axes.imshow(
+        counts, _DENSITY, "log", origin="lower", extent=limits + limits, interpolation="nearest"
+    )
+    scale = axes.inset_axes((0.6, 0.1, 0.35, 0.03))
+    axes.figure.colorbar(image, cax=scale, orientation="horizontal")
+    scale.set_title("values in a bin", fontsize="small")
+    scale.tick_params(labelsize="small")
+    scale.minorticks_off()
 
 
 def _largest_force_deviations(table: ArrayLike | Path | Sequence[Path]) -> Floats:
@@ -182,6 +194,6 @@ def _largest_force_deviations(table: ArrayLike | Path | Sequence[Path]) -> Float
 
 def _finished(figure: Figure, path: Path | None) -> Figure:
     if path is not None:
-        figure.savefig(path, dpi=150)
+        figure.savefig(path, dpi=150, bbox_inches="tight")
         pyplot.close(figure)
     return figure

@@ -225,12 +225,8 @@ int dptab_evaluate_batch(dptab_model* model, const dptab_batch* batch,
   });
 }
 
-int dptab_descriptor_columns(dptab_model* model, int* columns) {
-  return guarded([&, call = __func__] {
-    usable(call, model).list.reset();
-    required(call, "columns", columns) = model->calculator().describe({}).columns;
-    return std::string();
-  });
+int dptab_descriptor_columns(const dptab_model* model) {
+  return model != nullptr ? potential::descriptor_columns(model->model()) : 0;
 }
 
 int dptab_describe_batch(dptab_model* model, const dptab_batch* batch, double* descriptors,

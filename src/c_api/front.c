@@ -87,8 +87,8 @@ int dptab_evaluate_batch(dptab_model* model, const dptab_batch* batch,
   return CALL(dptab_evaluate_batch, model, batch, outputs);
 }
 
-int dptab_descriptor_columns(dptab_model* model, int* columns) {
-  return CALL(dptab_descriptor_columns, model, columns);
+int dptab_descriptor_columns(const dptab_model* model) {
+  return CALL_OR(0, dptab_descriptor_columns, model);
 }
 
 int dptab_describe_batch(dptab_model* model, const dptab_batch* batch, double* descriptors,

@@ -133,6 +133,8 @@ int dptab_has_type_names(const dptab_model* model);
 int dptab_property(const dptab_model* model);
 /* 0 for a type that the model leaves out, as a dipole model does outside its `sel_type`. */
 int dptab_type_is_fitted(const dptab_model* model, int type);
+/* The values in an atom's descriptor; 0 for a linear combination of models, which has none. */
+int dptab_descriptor_columns(const dptab_model* model);
 /* The atoms of a batch that keeps the device busy, and yet usually takes less than a second. For a
  * program that splits its frames to show progress or to be interruptible. */
 int64_t dptab_batch_atoms(const dptab_model* model);
@@ -162,7 +164,6 @@ int dptab_evaluate_batch(dptab_model* model, const dptab_batch* batch,
 
 /* The descriptor of each atom, in the model's original channels: (atoms, columns). It reads neither
  * fparam nor aparam. `errors` may be NULL; it and the codes are as for dptab_evaluate_batch. */
-int dptab_descriptor_columns(dptab_model* model, int* columns);
 int dptab_describe_batch(dptab_model* model, const dptab_batch* batch, double* descriptors,
                          char* errors);
 

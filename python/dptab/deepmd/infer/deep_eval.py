@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..._batch import Batch
 from ..._library import warn
 from ..._model import Model, Property, require
+from ..._run import describe_all
 from ._frames import batch_of
 
 Source = Model | str | os.PathLike[str]
@@ -127,7 +128,7 @@ class DeepEval:
         if dtype not in _DTYPES:
             raise ValueError(f"dtype must be one of {list(_DTYPES)}, got {dtype!r}")
         batch = self._batch(coords, cells, atom_types, fparam, aparam, mixed_type, others)
-        return np.asarray(self.model._describe(batch, _DTYPES[dtype]).values)
+        return np.asarray(describe_all(self.model._handle, batch, _DTYPES[dtype]).values)
 
     def _batch(
         self,

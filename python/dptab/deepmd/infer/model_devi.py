@@ -26,7 +26,7 @@ def calc_model_devi(
     mixed_type: bool = False,
     fparam: ArrayLike | None = None,
     aparam: ArrayLike | None = None,
-    real_data: Mapping[str, ArrayLike] | None = None,
+    real_data: Mapping[str, ArrayLike | None] | None = None,
     atomic: bool = False,
     relative: float | None = None,
     relative_v: float | None = None,
@@ -35,7 +35,8 @@ def calc_model_devi(
 
     The columns are the step, the largest, least and mean deviation of the virial per atom, the same
     of the forces, that of the energy per atom, and with `atomic` that of each atom's force. With
-    `real_data`, they are measured from its "energy", "force" and "virial", not from the mean.
+    `real_data`, they are measured from its "energy", "force" and "virial", unless that is None,
+    and not from the mean. Its energy and virial are per atom.
     """
     committee = _committee_of(list(models))
     batch = batch_of(committee._signature, coord, box, atype, fparam, aparam, mixed_type)
@@ -55,10 +56,9 @@ def calc_model_devi(
         found = {name: np.empty((members, len(part), *row)) for name, row in rows.items()}
         outputs = [{name: found[name][member] for name in rows} for member in range(members)]
         run.evaluate(library().dptab_evaluate_committee, committee._handle, part, outputs)
-        real = {name: values[part.frames].astype(np.float64) for name, values in labels.items()}
-        for values in found, real:
-            for name in values.keys() - {"forces"}:
-                values[name] /= atoms
+        found["energy"] /= atoms
+        found["virial"] /= atoms
+        real = {name: values[part.frames] for name, values in labels.items()}
         forces = calc_model_devi_f(found["forces"], real.get("forces"), relative, atomic)
         virial = calc_model_devi_v(found["virial"], real.get("virial"), relative_v)
         energy = calc_model_devi_e(found["energy"], real.get("energy"))
@@ -124,14 +124,13 @@ def _variance(predictions: ArrayLike, labels: ArrayLike | None) -> tuple[Floats,
 
 
 def _labels(
-    real_data: Mapping[str, ArrayLike], frames: int, rows: Mapping[str, tuple[int, ...]]
+    real_data: Mapping[str, ArrayLike | None], frames: int, rows: Mapping[str, tuple[int, ...]]
 ) -> dict[str, Floats]:
     labels = {}
     for name, key in {"energy": "energy", "forces": "force", "virial": "virial"}.items():
-        values = shaped(f"real_data[{key!r}]", real_data.get(key), [(frames, *rows[name])])
-        if values is None:
-            raise ValueError(f"real_data has no {key!r}")
-        labels[name] = values
+        values = shaped(f"real_data[{key!r}]", real_data[key], [(frames, *rows[name])])
+        if values is not None:
+            labels[name] = values
     return labels
 
 

@@ -53,9 +53,6 @@ Descriptor read_descriptor(Source& source, const Json& json) {
   descriptor.kind = read_kind(fields.take("type"));
   const auto traits = potential::detail::traits_of(descriptor.kind);
   const bool one_block = !traits.slots_by_type;
-  if (one_block && source.from_tensorflow) {
-    json.fail("TensorFlow's se_atten has rules that a .dp file loses; give the original .pb file");
-  }
   fields.require_off("lmax", "1", "higher angular degrees");
   fields.require_off("spin", "null", "spin models");
   check_version(fields, !one_block ? 3 : traits.has_axis ? 4 : 2);

@@ -125,6 +125,7 @@ potential::Model read_description(const Json& root, ArrayStore& store, std::size
       read_root({ModelArrays(store, file_bytes, false), from_tensorflow}, root);
   if (from_tensorflow) {
     refuse_lost_biases(root, model);
+    refuse_lost_formulas(root, model);
     restore_tensorflow_rules(model, static_cast<int>(model.out_bias.size()));
   }
   return model;

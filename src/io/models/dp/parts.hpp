@@ -43,6 +43,8 @@ potential::Fitting read_fitting(Source& source, const Json& json);
 
 /// Throws if `model` shows that its conversion from TensorFlow lost a part of the energy.
 void refuse_lost_biases(const Json& root, const potential::Model& model);
+/// Throws if `model` is of a kind whose formulas depend on the version that made the graph.
+void refuse_lost_formulas(const Json& root, const potential::Model& model);
 /// Makes a model that was converted from TensorFlow give what the original gives.
 void restore_tensorflow_rules(potential::Model& model, int types);
 

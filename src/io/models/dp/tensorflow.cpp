@@ -27,6 +27,15 @@ void drop_unused_timesteps(potential::Network& net) {
   }
 }
 
+void restore_se_atten(potential::Descriptor& descriptor) {
+  descriptor.padding_type = potential::PaddingType::none;
+  drop_unused_timesteps(descriptor.type_embedding);
+  drop_unused_timesteps(descriptor.strip);
+  descriptor.attention.normalize = true;
+  descriptor.attention.length_floor = 1e-6;
+  for (potential::AttentionLayer& layer : descriptor.attention.layers) layer.scaling = 1;
+}
+
 bool all_zero(const std::vector<double>& values) {
   return std::all_of(values.begin(), values.end(), [](double value) { return value == 0; });
 }
@@ -41,7 +50,34 @@ Json training_option(const Json& root, std::initializer_list<const char*> path) 
   return value;
 }
 
+/// Every input of DeePMD-kit 3 has this option.
+bool is_from_version_3(const Json& root) {
+  return training_option(root, {"pair_exclude_types"}).is_list();
+}
+
 }  // namespace
+
+void refuse_lost_formulas(const Json& root, const potential::Model& model) {
+  const auto has_option = [&](const char* key) {
+    const Json value = training_option(root, {"descriptor", key});
+    return value.equals("true") || value.equals("false");
+  };
+  for (const potential::Descriptor& descriptor : model.descriptors) {
+    if (descriptor.type_embedding.layers.empty()) continue;
+    // The versions differ in the gate, in exclusions from the attention, and 2.2.3 in strip mode.
+    const bool old_exclusions = !descriptor.attention.layers.empty() &&
+                                !descriptor.exclude_types.empty() && !is_from_version_3(root);
+    const bool old_strip = !descriptor.strip.layers.empty() && !is_from_version_3(root) &&
+                           has_option("stripped_type_embedding") &&
+                           !has_option("smooth_type_embdding") &&
+                           !has_option("smooth_type_embedding");
+    if (descriptor.smooth || old_exclusions || old_strip) {
+      root["model"]["descriptor"].fail("this ", name_of(descriptor.kind),
+                                       " of TensorFlow has rules that a .dp file loses; give the "
+                                       "original .pb file");
+    }
+  }
+}
 
 void refuse_lost_biases(const Json& root, const potential::Model& model) {
   const bool no_biases = all_zero(model.fitting.bias_atom_e);
@@ -65,9 +101,8 @@ void refuse_lost_biases(const Json& root, const potential::Model& model) {
         "this PyTorch model was converted by way of a .pb file, which loses its energy biases; "
         "give the original .pth or .pb file");
   }
-  // Every input of DeePMD-kit 3 has this option, and its TensorFlow training fills bias_atom_e.
-  const bool from_version_3 = training_option(root, {"pair_exclude_types"}).is_list();
-  if (from_version_3 && no_biases && given_zeros < model.out_bias.size()) {
+  // The TensorFlow training of DeePMD-kit 3 fills bias_atom_e.
+  if (is_from_version_3(root) && no_biases && given_zeros < model.out_bias.size()) {
     root["backend"].fail(
         "all energy biases are zero, as when a model of another back end was converted by way of "
         "a .pb file; give the original .pth or .pb file");
@@ -76,10 +111,12 @@ void refuse_lost_biases(const Json& root, const potential::Model& model) {
 
 void restore_tensorflow_rules(potential::Model& model, int types) {
   model.truncation = potential::Truncation::nearest_by_type;
+  model.fitting.vacuum_keeps_type_vector = true;
   for (potential::Network& net : model.fitting.nets) drop_invented_skips(net);
   for (potential::Descriptor& descriptor : model.descriptors) {
     descriptor.float32_switch = true;
     for (potential::Network& net : descriptor.embeddings) drop_unused_timesteps(net);
+    if (descriptor.kind == potential::DescriptorKind::se_atten) restore_se_atten(descriptor);
     zero_excluded_blocks(descriptor, types);
   }
 }

@@ -157,7 +157,11 @@ void read_type_networks(Source& source, Fields& fields, Descriptor& descriptor) 
   if (strip) {
     const Json networks = fields.take("embeddings_strip");
     descriptor.strip = read_networks(source, networks, 0, max_embedding_width).front();
-    if (descriptor.strip.layers.empty()) networks.fail("holds no network");
+    if (descriptor.strip.layers.empty()) {
+      networks.fail(
+          "holds no network, as when a compressed model was converted; give the original .pb or "
+          ".pth file");
+    }
   }
   if (!of_pairs) read_attention(source, fields, descriptor);
 }

@@ -90,9 +90,8 @@ void read_type_inputs(Graph& graph, const TracedByType& by_type, Descriptor& des
   descriptor.type_one_side = any.one_sided;
   descriptor.gate_radius = any.gate_radius;
   descriptor.smooth = any.gate_radius.has_value();
-  if (descriptor.kind != potential::DescriptorKind::se_a_ebd) {
-    if (!descriptor.exclude_types.empty()) descriptor.excluded_row = excluded_row;
-  } else if (any.mode == TypeMode::concat) {
+  if (excluded_row != std::vector<double>(graph.types())) descriptor.excluded_row = excluded_row;
+  if (descriptor.kind == potential::DescriptorKind::se_a_ebd && any.mode == TypeMode::concat) {
     descriptor.padding_type = potential::PaddingType::block;
   }
   if (any.mode != TypeMode::concat) read_strip(graph, by_type, descriptor);

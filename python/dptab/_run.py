@@ -93,7 +93,7 @@ class Run:
             self.errors[model][frame] = self._batch.unknown_types_in(frame) or text
 
 
-def _fill(
+def fill(
     call: Evaluate, handle: c_void_p, models: int, batch: Batch, rows: Mapping[str, tuple[int, ...]]
 ) -> list[dict[str, Any]]:
     """The fields of each model's results; `rows` has their shapes for one frame or atom."""
@@ -122,14 +122,14 @@ def energies_of(
 ) -> list[BatchResults]:
     rows: dict[str, tuple[int, ...]] = {"energy": (), "forces": (3,), "virial": (3, 3)}
     rows |= {"atom_energy": (), "atom_virial": (3, 3)} if atom_virial else {"atom_energy": ()}
-    fields = _fill(call, handle, models, batch, rows)
+    fields = fill(call, handle, models, batch, rows)
     return [BatchResults(atom_virial=each.pop("atom_virial", None), **each) for each in fields]
 
 
 def tensors_of(handle: c_void_p, predicts: str, batch: Batch) -> BatchTensors:
     row = (3,) if predicts == "dipole" else (3, 3)
     rows = {"tensor": row, "atom_tensor": row}
-    return BatchTensors(**_fill(library().dptab_evaluate_batch, handle, 1, batch, rows)[0])
+    return BatchTensors(**fill(library().dptab_evaluate_batch, handle, 1, batch, rows)[0])
 
 
 def describe_all(handle: c_void_p, batch: Batch, dtype: type = np.float64) -> BatchDescriptors:

@@ -1,5 +1,6 @@
 """The driver "dptab" of dpdata, which finds this module through the package's entry point."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class DptabDriver(Driver):
             fparam=data.get("fparam") if self.model.fparam_count else None,
             aparam=data.get("aparam") if self.model.aparam_count else None,
         )
-        return data | {
+        return copy.deepcopy(data) | {
             "energies": results.energy,
             "forces": results.forces,
             "virials": results.virial,

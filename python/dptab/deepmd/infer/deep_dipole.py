@@ -4,7 +4,6 @@ from .deep_tensor import DeepTensor
 
 
 class DeepDipole(DeepTensor):
-    """Its tensors have 3 components."""
-
+    _components = 3
     _predicts = "dipole"
     output_tensor_name = "dipole"

@@ -1,15 +1,17 @@
 """What models of every kind have in common."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._arguments import Floats
 from ..._batch import Batch
-from ..._library import warn
+from ..._library import library, warn
 from ..._model import Model, Property, require
-from ..._run import describe_all
+from ..._run import describe_all, fill
 from ._frames import batch_of
 
 Source = Model | str | os.PathLike[str]
@@ -145,6 +147,10 @@ class DeepEval:
                 missing(f"the input {name}", "its models take only fparam and aparam")
         signature = self.model._signature
         return batch_of(signature, coords, cells, atom_types, fparam, aparam, mixed_type)
+
+    def _evaluate(self, batch: Batch, rows: Mapping[str, tuple[int, ...]]) -> tuple[Floats, ...]:
+        results = fill(library().dptab_evaluate_batch, self.model._handle, 1, batch, rows)[0]
+        return tuple(results[name] for name in rows)
 
     def eval_embedding(self, *args: object, **others: object) -> NoReturn:
         missing("eval_embedding", "of a model's inner values it gives only eval_descriptor")

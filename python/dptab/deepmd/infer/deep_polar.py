@@ -4,7 +4,6 @@ from .deep_tensor import DeepTensor
 
 
 class DeepPolar(DeepTensor):
-    """Its tensors have 9 components."""
-
+    _components = 9
     _predicts = "polarizability"
     output_tensor_name = "polar"

@@ -1,14 +1,9 @@
 """Energy models."""
 
-import math
-
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._arguments import Floats
 from ..._committee import Committee
-from ..._library import library
-from ..._run import energies_of
 from .deep_eval import DeepEval
 
 
@@ -39,15 +34,7 @@ class DeepPot(DeepEval):
         bad frame gets NaN and a warning; if all are bad, that is an error.
         """
         batch = self._batch(coords, cells, atom_types, fparam, aparam, mixed_type, others)
-        call = library().dptab_evaluate_batch
-        results = energies_of(call, self.model._handle, 1, batch, bool(atomic))[0]
-        totals = flat(results.energy, 1), np.asarray(results.forces), flat(results.virial, 1)
-        if results.atom_virial is None:
-            return totals
-        return *totals, flat(results.atom_energy, 2), flat(results.atom_virial, 2)
-
-
-def flat(values: ArrayLike, kept: int) -> Floats:
-    """Joins all axes after the first `kept` into one, which may have length 1."""
-    shape = np.shape(values)
-    return np.reshape(values, (*shape[:kept], math.prod(shape[kept:])))
+        rows = {"energy": (1,), "forces": (3,), "virial": (9,)}
+        if atomic:
+            rows |= {"atom_energy": (1,), "atom_virial": (9,)}
+        return self._evaluate(batch, rows)

@@ -5,13 +5,12 @@ from typing import ClassVar, NoReturn
 from numpy.typing import ArrayLike
 
 from ..._arguments import Floats
-from ..._run import tensors_of
 from .deep_eval import DeepEval, missing
-from .deep_pot import flat
 
 
 class DeepTensor(DeepEval):
     output_tensor_name: ClassVar[str]
+    _components: ClassVar[int]
 
     def eval(
         self,
@@ -26,8 +25,9 @@ class DeepTensor(DeepEval):
     ) -> Floats:
         """(frames, atoms, components), with zeros outside `get_sel_type`, or the sum over atoms."""
         batch = self._batch(coords, cells, atom_types, fparam, aparam, mixed_type, others)
-        results = tensors_of(self.model._handle, self._predicts, batch)
-        return flat(results.atom_tensor, 2) if atomic else flat(results.tensor, 1)
+        return self._evaluate(batch, {"atom_tensor" if atomic else "tensor": (self._components,)})[
+            0
+        ]
 
     def eval_full(self, *args: object, **others: object) -> NoReturn:
         missing("eval_full", f"it has no derivatives of a {self._predicts} by position; use eval")

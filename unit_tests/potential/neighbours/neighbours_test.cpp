@@ -150,6 +150,20 @@ TEST_P(Neighbours, distant_atoms_cost_nothing_and_change_nothing) {
                near, 0);
 }
 
+TEST_P(Neighbours, bins_find_what_a_look_at_all_sites_finds) {
+  const io::Frame distant = open_frame({0, 1, 0}, {0, 0, 0, 1, 1, 0, -1e300, 1e12, 0});
+  for (io::Frame frame : {random_frame(backend.is_checker() ? 3 : 20), distant}) {
+    Results expected = evaluate(potential, frame);
+    // Atoms without a type change nothing, but make the frame large enough for bins.
+    constexpr std::size_t atoms = 1025;
+    frame.types.resize(atoms, potential::no_type);
+    frame.positions.resize(3 * atoms);
+    expected.forces.resize(3 * atoms);
+    expected.atom_energy.resize(atoms);
+    expect_close(evaluate(potential, frame), expected, 1e-13);
+  }
+}
+
 TEST_P(Neighbours, a_pairs_virial_goes_to_the_neighbour) {
   const Results found =
       evaluate_first(*backend.make(potential), open_frame({0, 1}, {1, 1, 1, 2, 3, 0.5}), 1);

@@ -137,5 +137,43 @@ TEST_F(DeviceArrays, wrong_arguments_throw_before_anything_runs) {
   DPTAB_EXPECT_ERROR(evaluator.compute(space, {positions}, outputs), "overlap");
 }
 
+TEST_F(DeviceArrays, a_batch_keeps_its_list_and_a_refused_frame_stays_refused) {
+  const std::vector<std::int64_t> first_atom{0, 15, 30, atoms};
+  const Kokkos::View<double*> energies("energies", 3);
+  const auto step = [&](const std::vector<double>& at) {
+    fill(positions, at);
+    evaluator.compute_batch(space, {positions}, {energies, forces});
+    std::vector<std::int64_t> bad;
+    for (const potential::FrameError& error : evaluator.check_batch(space).errors)
+      bad.push_back(error.frame);
+    return bad;
+  };
+  std::vector<double> moved = frame.positions;
+  moved.back() = NAN;
+  fill(positions, moved);
+  evaluator.prepare_batch(space, types, positions, {first_atom}, 1);
+  DPTAB_EXPECT_ERROR(evaluator.compute(space, {positions}, outputs), "prepare has not been called");
+
+  moved = frame.positions;
+  moved[0] += 0.6;
+  EXPECT_THAT(step(moved), testing::ElementsAre(0, 2));
+  moved[0] -= 0.2;
+  EXPECT_THAT(step(moved), testing::ElementsAre(2));
+  frame = open_frame({frame.types.begin(), frame.types.begin() + 15},
+                     {moved.begin(), moved.begin() + 45});
+  EXPECT_NEAR(values_of(energies)[0], expected().energy, 1e-10);
+  EXPECT_TRUE(std::isnan(values_of(energies)[2]));
+}
+
+TEST_F(DeviceArrays, four_models_hold_the_list_and_the_workspace_of_one) {
+  potential::Evaluator<Space> committee(space, std::vector(4, potential));
+  committee.prepare(space, types, positions, frame.cell);
+  evaluator.prepare(space, types, positions, frame.cell);
+  EXPECT_EQ(committee.footprint().chunk, evaluator.footprint().chunk);
+  EXPECT_EQ(committee.footprint().list, evaluator.footprint().list);
+  committee.compute(space, {positions}, outputs, 3);
+  EXPECT_LE(worst(values_of(forces), expected().forces), 1e-11);
+}
+
 }  // namespace
 }  // namespace dptab::test

@@ -55,6 +55,17 @@ TEST_P(StoredTables, give_the_results_of_their_networks_and_are_fitted_anew) {
   }
 }
 
+TEST_P(StoredTables, give_the_descriptors_of_their_networks) {
+  const Model original = random_model();
+  const io::Frame frame = random_frame(2);
+  const std::vector<std::int64_t> first_atom{0, 1, 2};
+  const potential::Batch batch{first_atom, frame.types, frame.positions, {&frame.cell, 1}};
+  const std::vector<double> expected = backend.make(exactly(original))->describe(batch).values;
+  const auto evaluator = backend.make(exactly(compressed(original, 16)));
+  EXPECT_THAT(expected, testing::Each(testing::Ne(0.0)));
+  EXPECT_LE(worst(evaluator->describe(batch).values, expected), 1e-8);
+}
+
 TEST(Float32Tables, are_fitted_anew_with_as_few_functions_as_their_networks) {
   const Model original = random_model(with([](Recipe& r) { r.embedding = {4, 100}; }));
   const Model model = compressed(original, 16, true);

@@ -53,6 +53,7 @@ int open_model(const char* call, const char* path, const dptab_options& options,
             : dptab::io::read_model(path, settings.model);
     c_api::start_kokkos(call);
     auto opened = std::make_unique<dptab_model>(std::move(source), settings);
+    opened->calculator();  // A space that is missing or full shows now.
     std::string notes = joined(opened->notes(), "\n");
     *model = opened.release();
     return notes;

@@ -30,7 +30,6 @@ std::int64_t batch_atoms_for(const potential::Potential& tables, const std::stri
 
 OpenModel::OpenModel(potential::Model source, const Settings& settings)
     : tables_(std::move(source), settings.options),
-      calculator_(tables_, settings.space),
       space_(settings.space.empty() ? potential::Calculator::spaces().front() : settings.space),
       batch_atoms_(batch_atoms_for(tables_, space_)) {}
 

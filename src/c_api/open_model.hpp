@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dptab/potential/calculator.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,10 @@ class OpenModel {
   const potential::Model& model() const { return tables_.model(); }
   const potential::Report& report() const { return tables_.report(); }
   const potential::Potential& tables() const { return tables_; }
-  potential::Calculator& calculator() { return calculator_; }
+  /// The first call makes it, so a model that only serves in a committee has none.
+  potential::Calculator& calculator() {
+    return calculator_ ? *calculator_ : calculator_.emplace(tables_, space_);
+  }
   const std::string& space() const { return space_; }
   /// The atoms of a batch that keeps the device busy for less than about a second.
   std::int64_t batch_atoms() const { return batch_atoms_; }
@@ -31,7 +35,7 @@ class OpenModel {
 
  private:
   potential::Potential tables_;
-  potential::Calculator calculator_;
+  std::optional<potential::Calculator> calculator_;
   std::string space_;
   std::int64_t batch_atoms_;
   bool told_of_truncation_ = false;

@@ -103,6 +103,11 @@ void Committee::set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offs
   evaluator_->set_neighbours(types, offsets, indices);
 }
 
+void Committee::find_neighbours(Span<std::int32_t> types, const Cell& cell,
+                                Span<double> positions) {
+  evaluator_->find_neighbours(types, cell, positions);
+}
+
 const Results& Committee::evaluate(int member, const Request& request) {
   return evaluator_->evaluate(member, request);
 }

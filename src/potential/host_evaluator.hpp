@@ -16,6 +16,8 @@ class HostEvaluator {
                                   const Request& request) = 0;
   virtual void set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offsets,
                               Span<std::int32_t> indices) = 0;
+  virtual void find_neighbours(Span<std::int32_t> types, const Cell& cell,
+                               Span<double> positions) = 0;
   const Results& evaluate(const Request& request) { return evaluate(0, request); }
   virtual const Results& evaluate(int member, const Request& request) = 0;
   virtual const std::vector<BatchResults>& evaluate_batch(const Batch& batch) = 0;

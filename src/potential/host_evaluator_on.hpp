@@ -57,6 +57,15 @@ class HostEvaluatorOn : public HostEvaluator {
     has_list_ = true;
   }
 
+  void find_neighbours(Span<std::int32_t> types, const Cell& cell,
+                       Span<double> positions) override {
+    const ThreadLoan loan(threads_);
+    has_list_ = false;
+    atoms_ = centres_ = static_cast<Index>(types.size);
+    evaluator_.prepare(space_, upload(types_, types), upload_positions(positions), cell);
+    has_list_ = true;
+  }
+
   const Results& evaluate(int member, const Request& request) override {
     const ThreadLoan loan(threads_);
     check_member(name, member, members_.size());
@@ -87,19 +96,22 @@ class HostEvaluatorOn : public HostEvaluator {
     return {buffer.upload(space_, values.data, count), {count}};
   }
 
+  ArrayRef<const double, 2, Memory> upload_positions(Span<double> positions) {
+    if (static_cast<Index>(positions.size) != 3 * atoms_) {
+      fail(name, "positions must hold 3 values for each of ", atoms_, " atoms, got ",
+           positions.size);
+    }
+    return {upload(positions_, positions).data(), {atoms_, 3}};
+  }
+
   Inputs<Memory> upload(int member, const Request& request) {
     const Model& model = members_[member].model();
     const Index aparams = demands_.aparams;
-    if (static_cast<Index>(request.positions.size) != 3 * atoms_) {
-      fail(name, "positions must hold 3 values for each of ", atoms_, " atoms, got ",
-           request.positions.size);
-    }
+    Inputs<Memory> inputs{upload_positions(request.positions)};
     if (static_cast<Index>(request.aparam.size) != aparams * centres_) {
       fail(name, "aparam must hold ", aparams, " values for each of ", centres_, " atoms, got ",
            request.aparam.size);
     }
-    Inputs<Memory> inputs;
-    inputs.positions = {upload(positions_, request.positions).data(), {atoms_, 3}};
     // Parameters that only other members take are not this one's concern.
     if (model.fparams() == demands_.fparams) inputs.fparam = upload(fparam_, request.fparam);
     if (model.aparams() == aparams)

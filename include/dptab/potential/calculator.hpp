@@ -90,7 +90,9 @@ class Committee {
   /// As for a `Calculator`. The list must reach as far as the largest cutoff.
   void set_neighbours(Span<std::int32_t> types, Span<std::int64_t> offsets,
                       Span<std::int32_t> indices);
-  /// Evaluates one member with that list. Its results stay valid until it is evaluated again.
+  /// Makes that list itself. It serves for these positions only.
+  void find_neighbours(Span<std::int32_t> types, const Cell& cell, Span<double> positions);
+  /// Evaluates one member with the list. Its results stay valid until it is evaluated again.
   const Results& evaluate(int member, const Request& request);
 
  private:

@@ -37,10 +37,8 @@ void update_list(dptab_deepmd& opened, const dptab_deepmd_call& call,
                  const std::vector<std::int32_t>& types) {
   const bool had_list = std::exchange(opened.models_have_list, false);
   if (opened.neighbours.update(call, types) || !had_list) {
-    for (c_api::OpenModel& model : opened.models) {
-      model.calculator().set_neighbours(types, opened.neighbours.offsets(),
-                                        opened.neighbours.indices());
-    }
+    opened.committee->set_neighbours(types, opened.neighbours.offsets(),
+                                     opened.neighbours.indices());
   }
   opened.models_have_list = true;
 }
@@ -67,6 +65,20 @@ class Input {
   potential::Span<double> values_;
 };
 
+template <class Real>
+potential::Cell cell_of(const dptab_deepmd_call& call, std::size_t frame) {
+  potential::Cell cell;
+  const Input<Real> vectors(call.cells, frame, 9);
+  std::copy_n(vectors.values().data, vectors.values().size, cell.vectors.begin());
+  cell.periodic.fill(call.cells != nullptr);
+  return cell;
+}
+
+void warn(dptab_deepmd& opened, std::size_t model, const potential::Status& status) {
+  for (const std::string& warning : opened.models[model].new_warnings(status, false))
+    tell_user(concat(opened.paths[model], ": ", warning));
+}
+
 /// Fills part `part` of `array` with `values` and then zeros.
 template <class Real, class Values>
 void store(const Values& values, void* array, std::size_t part, std::size_t size) {
@@ -86,31 +98,56 @@ void compute_frame(dptab_deepmd& opened, const dptab_deepmd_call& call, std::siz
   const Input<Real> aparam(call.aparam, frame, (atoms - call.ghosts) * first.aparams());
   const potential::Request request{positions.values(), fparam.values(), aparam.values(),
                                    call.atom_virial != nullptr};
-  potential::Cell cell;
   if (call.is_listed) {
     update_list(opened, call, types);
   } else {
     opened.models_have_list = false;
-    const Input<Real> vectors(call.cells, frame, 9);
-    std::copy_n(vectors.values().data, vectors.values().size, cell.vectors.begin());
-    cell.periodic.fill(call.cells != nullptr);
+    opened.committee->find_neighbours(types, cell_of<Real>(call, frame), request.positions);
   }
 
   for (std::size_t index = 0; index < opened.models.size(); ++index) {
-    c_api::OpenModel& model = opened.models[index];
-    const potential::Results& results = call.is_listed
-                                            ? model.calculator().evaluate(request)
-                                            : model.calculator().evaluate(types, cell, request);
+    const potential::Results& results =
+        opened.committee->evaluate(static_cast<int>(index), request);
     const std::size_t part = frame * opened.models.size() + index;
     if (call.energy != nullptr) call.energy[part] = results.energy;
     store<Real>(results.forces, call.forces, part, 3 * atoms);
     store<Real>(results.virial, call.virial, part, 9);
     store<Real>(results.atom_energy, call.atom_energy, part, atoms);
     store<Real>(results.atom_virial, call.atom_virial, part, 9 * atoms);
-    for (const std::string& warning : model.new_warnings(results.status, false)) {
-      tell_user(concat(opened.paths[index], ": ", warning));
-    }
+    warn(opened, index, results.status);
   }
+}
+
+/// Several frames of one model, without a list.
+template <class Real>
+void compute_batch(dptab_deepmd& opened, const dptab_deepmd_call& call) {
+  const potential::Model& model = opened.models.front().model();
+  const std::size_t frames = call.frames;
+  const std::size_t atoms = frames * call.atoms;
+  std::vector<std::int64_t> first_atom{0};
+  std::vector<std::int32_t> types;
+  std::vector<potential::Cell> cells;
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    const std::vector<std::int32_t> own = types_of(opened, call, frame);
+    types.insert(types.end(), own.begin(), own.end());
+    first_atom.push_back(first_atom.back() + call.atoms);
+    cells.push_back(cell_of<Real>(call, frame));
+  }
+  const Input<Real> positions(call.positions, 0, 3 * atoms);
+  const Input<Real> fparam(call.fparam, 0, frames * model.fparams());
+  const Input<Real> aparam(call.aparam, 0, atoms * model.aparams());
+  opened.models_have_list = false;
+  const potential::BatchResults& results = opened.committee->evaluate_batch(
+      {first_atom, types, positions.values(), cells, fparam.values(), aparam.values(),
+       call.atom_virial != nullptr})[0];
+  if (!results.errors.empty())
+    fail(call_name, "frame ", results.errors[0].frame, ": ", results.errors[0].message);
+  store<double>(results.energy, call.energy, 0, frames);
+  store<Real>(results.forces, call.forces, 0, 3 * atoms);
+  store<Real>(results.virial, call.virial, 0, 9 * frames);
+  store<Real>(results.atom_energy, call.atom_energy, 0, atoms);
+  store<Real>(results.atom_virial, call.atom_virial, 0, 9 * atoms);
+  for (const potential::Status& status : results.status) warn(opened, 0, status);
 }
 
 void compute(dptab_deepmd& opened, const dptab_deepmd_call& call) {
@@ -123,6 +160,8 @@ void compute(dptab_deepmd& opened, const dptab_deepmd_call& call) {
   // The interface gives the outputs of several models room for one frame.
   const std::size_t frames =
       c_api::count(call_name, "nframes", call.frames, opened.models.size() > 1 ? 1 : INT32_MAX);
+  if (frames > 1 && !call.is_listed)
+    return (call.is_float ? compute_batch<float> : compute_batch<double>)(opened, call);
   for (std::size_t frame = 0; frame < frames; ++frame) {
     (call.is_float ? compute_frame<float> : compute_frame<double>)(opened, call, frame);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 
 struct dptab_deepmd {
   std::vector<dptab::c_api::OpenModel> models;
+  std::optional<dptab::potential::Committee> committee;  ///< of all models, even of one
   std::vector<std::string> paths;
   std::string type_map;
   dptab::deepmd_c::Neighbours neighbours;

@@ -97,6 +97,9 @@ std::unique_ptr<dptab_deepmd> open_files(const dptab_deepmd_files& files) {
     opened->models.emplace_back(std::move(model), settings);
     opened->paths.emplace_back(files.paths[index]);
   }
+  std::vector<potential::Potential> members;
+  for (const c_api::OpenModel& model : opened->models) members.push_back(model.tables());
+  opened->committee.emplace(members, settings.space);
   // A caller without MPI may pass any `node_rank` to choose its GPU, so the launcher is asked too.
   if (files.node_rank <= 0 || !detail::is_one_of_several_ranks()) introduce(*opened, settings);
   return opened;

@@ -257,6 +257,9 @@ TEST(Committee, steps_its_members_in_any_order_on_one_list) {
                       open_frame({1, 1, 0}, positions)};
   for (const int m : {0, 1, 1, 1, 0, 0, 0, 1})
     expect_close(committee.evaluate(m, {positions}), on_cpu(members[m], own[m]), 1e-11);
+  committee.find_neighbours(types, {}, positions);
+  for (const int m : {1, 0})
+    expect_close(committee.evaluate(m, {positions}), on_cpu(members[m], own[m]), 1e-11);
 
   DPTAB_EXPECT_ERROR(committee.evaluate(2, {positions}), "between 0 and 1, got 2");
   DPTAB_EXPECT_ERROR(committee.map_types({{0, 2}, {0, 1}}), "holds 2 for model 0");

@@ -31,9 +31,12 @@ struct LayerArrays {
     return layer.skip_copies == 2 ? layer.inputs : layer.outputs;
   }
 
+  /// At least `rows` for a wave without one. A GPU takes the rows backwards: the product before has
+  /// left its last ones in the cache, and the next will start with the first.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION Index row_of(const Team& team) const {
-    return waves_per_row > 1 ? team.index() : item_of_wave(team);
+    const Index turn = waves_per_row > 1 ? team.index() : item_of_wave(team);
+    return Team::wave_size == 1 || turn >= rows ? turn : rows - 1 - turn;
   }
 
   /// Calls `body(batch, first)` for the outputs from `first` on. A batch counts its columns from

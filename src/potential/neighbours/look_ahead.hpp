@@ -10,9 +10,10 @@
 
 namespace dptab::potential::detail {
 
+/// The last centres get themselves, since many requests for one line would queue.
 KOKKOS_FORCEINLINE_FUNCTION Index later_centre(const Chunk& chunk, Index centre) {
   constexpr Index centres_ahead = 768;
-  return smaller<Index>(centre + centres_ahead, chunk.centres - 1);
+  return centre + centres_ahead < chunk.centres ? centre + centres_ahead : centre;
 }
 
 /// The neighbours that are worth asking for before their number is known.

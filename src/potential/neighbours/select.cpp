@@ -65,7 +65,7 @@ struct SelectNeighbours {
       }
       DPTAB_UNROLL
       for (int i = 0; i < ahead; ++i) {
-        const Site other = sites[indices[i] < 0 ? atom : indices[i]];
+        const Site other = gather(team, indices[i] < 0 ? atom : indices[i]);
         const double distance = distance_squared(origin, other);
         found[i] = key_of(other, distance);
         // A CPU cannot predict which sites are near. So a far one becomes -1 without a branch, and
@@ -87,6 +87,18 @@ struct SelectNeighbours {
     }
     if (held > rules.capacity) held = keep_nearest(team, origin, held, truncated);
     fill_slots(team, centre, origin, held, truncated);
+  }
+
+  /// A site in two accesses. The compiler would take one for each member, and the cache serves each
+  /// of them lane by lane.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Site gather(const Team& team, Index index) const {
+    if constexpr (Team::wave_size == 1) return sites[index];
+    using Half = Pack<std::uint64_t, 2>;
+    const auto* halves = reinterpret_cast<const Half*>(sites + index);
+    const Pack<Half, 2> both{
+        {team.template load<Half>(halves), team.template load<Half>(halves + 1)}};
+    return bit_cast<Site>(both);
   }
 
   /// Keys order sites as their blocks and distances do, unless they are equal.
@@ -310,7 +322,7 @@ struct SelectNeighbours {
     int count = 0;
     for (int begin = 0; begin < held; begin += Team::wave_size) {
       const int rank = smaller(begin + team.lane(), held - 1);
-      const Site other = sites[team.scratch(sorted).load(team.wave() * room + rank)];
+      const Site other = gather(team, team.scratch(sorted).load(team.wave() * room + rank));
       const int block = block_of(other);
       const auto position = static_cast<std::uint16_t>(rank - first_of(team, block));
       const double distance = distance_squared(origin, other);

@@ -17,8 +17,9 @@ struct PlainKernel {
   bool only_close;
   Dual* workspace;
 
+  /// Unless it is inlined, each thread copies the kernel to its stack, even with nothing to do.
   template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const Index count = only_close ? static_cast<Index>(sums.status->close_centres) : chunk.centres;
     for (Index item = team.index(); item < count; item += team.count())
       evaluate(team, only_close ? chunk.close_centres[item] : item);

@@ -85,23 +85,13 @@ class AxisColumns {
                                                const InScratch& to) const {
     each_tile([&](int l) {
       Four sums[4] = {};
-      const auto add = [&](int k, const Four& entries) {
-        const Four moment = p[k];
-        DPTAB_UNROLL
-        for (int i = 0; i < 4; ++i) add_scaled(sums[i], moment, entries[i]);
-      };
-      constexpr int ahead = Aligned ? n : 1;  // rows in flight
-      int k = team_.lane() / 4;
-      DPTAB_NO_UNROLL
-      for (; ahead > 1 && k + (ahead - 1) * rows_at_once < functions_; k += ahead * rows_at_once) {
-        Four rows[ahead];
-        DPTAB_UNROLL
-        for (int i = 0; i < ahead; ++i) rows[i] = load(matrix, k + i * rows_at_once, l);
-        DPTAB_UNROLL
-        for (int i = 0; i < ahead; ++i) add(k + i * rows_at_once, rows[i]);
-      }
-      DPTAB_NO_UNROLL
-      for (; k < functions_; k += rows_at_once) add(k, load(matrix, k, l));
+      each_row<n>([&](int k) { return load(matrix, k, l); },
+                  [&](int k, const Four& entries) {
+                    if (k >= functions_) return;
+                    const Four moment = p[k];
+                    DPTAB_UNROLL
+                    for (int i = 0; i < 4; ++i) add_scaled(sums[i], moment, entries[i]);
+                  });
       const Four sum = spread_packs(team_, sums, 4);
       const int own = column(l, team_.lane() / 4);
       if (team_.lane() < 16 && own < axis_) to.store(own, sum);
@@ -139,20 +129,20 @@ class AxisColumns {
       Four of_b[4];
       load_axis(x, l, of_a);
       load_axis(y, l, of_b);
-      DPTAB_NO_UNROLL
-      for (int first = 0; first < functions_; first += rows_at_once) {
-        const int k = first + team_.lane() / 4;
-        const Four row_a = load(a, smaller(k, functions_ - 1), l);
-        const Four row_b = load(b, smaller(k, functions_ - 1), l);
-        Four sum{};
-        DPTAB_UNROLL
-        for (int i = 0; i < 4; ++i) {
-          add_scaled(sum, of_a[i], row_a[i]);
-          add_scaled(sum, of_b[i], row_b[i]);
-        }
-        const Real mine = spread_sum(team_, sum, 1, 4);
-        if (k < functions_) to.put_component(k, team_.lane() % 4, mine, l >= 16);
-      }
+      each_row<n / 2>(
+          [&](int k) {
+            return Pack<Four, 2>{{load(a, k, l), load(b, k, l)}};
+          },
+          [&](int k, const Pack<Four, 2>& rows) {
+            Four sum{};
+            DPTAB_UNROLL
+            for (int i = 0; i < 4; ++i) {
+              add_scaled(sum, of_a[i], rows[0][i]);
+              add_scaled(sum, of_b[i], rows[1][i]);
+            }
+            const Real mine = spread_sum(team_, sum, 1, 4);
+            if (k < functions_) to.put_component(k, team_.lane() % 4, mine, l >= 16);
+          });
     });
     team_.wave_sync();
   }
@@ -168,6 +158,22 @@ class AxisColumns {
 
   /// The lane's column i, if its first is l: each access of four lanes covers whole sectors.
   KOKKOS_FORCEINLINE_FUNCTION static int column(int l, int i) { return l + i / n * 4 * n + i % n; }
+
+  /// Calls `use(k, load_row(k))` with `Ahead` loads in flight. Beyond the last row, which then is
+  /// loaded again, k goes on counting.
+  template <int Ahead, class Load, class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void each_row(const Load& load_row, const Use& use) const {
+    constexpr int ahead = Aligned ? Ahead : 1;
+    DPTAB_NO_UNROLL
+    for (int first = 0; first < functions_; first += ahead * rows_at_once) {
+      const auto row = [&](int i) { return first + i * rows_at_once + team_.lane() / 4; };
+      decltype(load_row(0)) rows[ahead];
+      DPTAB_UNROLL
+      for (int i = 0; i < ahead; ++i) rows[i] = load_row(smaller(row(i), functions_ - 1));
+      DPTAB_UNROLL
+      for (int i = 0; i < ahead; ++i) use(row(i), rows[i]);
+    }
+  }
 
   /// Loads the lane's four columns of row k. Beyond the axis it repeats the last ones, since a load
   /// under a condition would wait for the one before.

@@ -62,12 +62,14 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
     constexpr int padded = (Base::per_lane + 3) / 4 * 4;
     Pack<Real, 4> sums[padded] = {};
     this->each_tile(team, slots, slots.count, true, [&](int, int count) {
-      const int first = team.wave() * wave_size;
+      typename Base::HeldRow row{};
+      const int steps = this->steps_for(team, count);
       DPTAB_NO_UNROLL
-      for (int at = first + team.lane() / lanes; at < first + count; at += wave_size / lanes) {
+      for (int step = 0; step < steps && this->slot_at(team, step, steps) < count; ++step) {
+        const int at = team.wave() * wave_size + this->slot_at(team, step, steps);
         const auto place = team.scratch(this->places).load(at);
         const Pack<Real, 4> r = team.scratch(this->environments).load(at);
-        this->each_function(team, pass, at, place.start,
+        this->each_function(team, pass, at, place.start, row,
                             [&](int i, const Quintic<Real>& g, [[maybe_unused]] Real strip) {
                               Real value = g.value(place.offset);
                               if constexpr (Gated)
@@ -142,15 +144,17 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
 
     const auto results = team.scratch(derivatives);
     this->each_tile(team, slots, slots.neighbours, false, [&](int begin, int count) {
+      typename Base::HeldRow row{};
+      const int steps = this->steps_for(team, count);
       DPTAB_NO_UNROLL
-      for (int step = 0; step < count; step += wave_size / lanes) {
-        const int j = step + team.lane() / lanes;
+      for (int step = 0; step < steps; ++step) {
+        const int j = this->slot_at(team, step, steps);
         const int at = team.wave() * wave_size + smaller(j, count - 1);
         const auto place = team.scratch(this->places).load(at);
         Pack<Real, 4> dE_dR{};
         Pack<Real, 4> through_slopes{};
         [[maybe_unused]] Pack<Real, 4> through_gate{};
-        this->each_function(team, pass, at, place.start,
+        this->each_function(team, pass, at, place.start, row,
                             [&](int i, const Quintic<Real>& quintic, [[maybe_unused]] Real strip) {
                               auto g = quintic.value_and_slope(place.offset);
                               if constexpr (Gated) {

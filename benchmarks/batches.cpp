@@ -86,8 +86,9 @@ void check(const std::string& name, const CopperCells& cells, const potential::B
 
 void run_batches(Frame& frame) {
   const Settings& settings = frame.settings();
-  if (settings.batch_model.empty()) return;
-  const potential::Model model = io::read_model(settings.batch_model);
+  const std::string path = find_in_models(settings, "copper.pb");
+  if (path.empty()) return;
+  const potential::Model model = io::read_model(path);
   const std::vector<std::string> spaces = potential::Calculator::spaces();
   const std::string& space = settings.on_gpu ? spaces.front() : spaces.back();
   potential::Options options;

@@ -18,7 +18,8 @@ struct Settings {
   std::string frames;       ///< the path of a file with the system to repeat
   std::string frame;        ///< its name there; empty for the first
   std::string model_peer;   ///< the command that runs deepmd_model.py, or empty
-  std::string batch_model;  ///< the path of a model of copper, or empty
+  std::string models;       ///< the folder with the models of the named rows, or empty
+  std::string lammps_peer;  ///< the command that runs deepmd_lammps.py, or empty
   std::vector<int> copies;  ///< along each axis, in place of the usual sizes
   long chunk_atoms = 0;
   bool plain_launches = false;
@@ -68,10 +69,14 @@ class Frame {
   std::optional<double> bytes_per_ms_;
 };
 
+/// The path of `file` in or below `Settings::models`, or nothing.
+std::string find_in_models(const Settings& settings, const std::string& file);
+
 void run_descriptors(Frame& frame);
 void run_blocks(Frame& frame);
 void run_chains(Frame& frame);
 void run_model(Frame& frame);
+void run_named_models(Frame& frame);
 void run_batches(Frame& frame);
 
 }  // namespace dptab::benchmark

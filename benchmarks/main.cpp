@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
     benchmark::run_blocks(frame);
     benchmark::run_chains(frame);
     benchmark::run_model(frame);
+    benchmark::run_named_models(frame);
     benchmark::run_batches(frame);
   } catch (const std::exception& error) {
     std::cerr << "dptab_benchmark: " << error.what() << '\n';

@@ -12,15 +12,16 @@ std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& 
   app.add_option("--cases", settings.cases, "Descriptor inputs, laid out as water_kernel_input.h5")
       ->check(CLI::ExistingFile);
   app.add_option("--peer", settings.peer, "DeePMD-kit's libdeepmd.so")->check(CLI::ExistingFile);
-  CLI::Option* model = app.add_option("--model", settings.model, "A .dp file, for the water rows")
+  CLI::Option* model = app.add_option("--model", settings.model, "A model, for the water rows")
                            ->check(CLI::ExistingFile);
   model->needs(app.add_option("--frames", settings.frames, "A file with a periodic system for it")
                    ->check(CLI::ExistingFile));
   app.add_option("--frame", settings.frame,
                  "The system's group in that file; by default the first");
   app.add_option("--model-peer", settings.model_peer, "The command that runs deepmd_model.py");
-  app.add_option("--batch-model", settings.batch_model, "A model of copper, for the frames rows")
-      ->check(CLI::ExistingFile);
+  app.add_option("--models", settings.models, "A folder with the models of docs/performance.md")
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--lammps-peer", settings.lammps_peer, "The command that runs deepmd_lammps.py");
   app.add_option("--copies", settings.copies,
                  "Copies of the system along each axis, in place of 1, 4 and 8")
       ->check(CLI::PositiveNumber);

@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Times a compressed TensorFlow model under DeePMD-kit's `pair_style deepmd`, on one CPU thread.
+
+Standard input holds the nine numbers of a rectangular cell, and then a line `type x y z` for each
+atom, with types from 0. Prints `ms,energy`: the median time of a step with an unchanged neighbour
+list with a 2 Å skin, and the energy.
+
+Needs deepmd-kit[cpu,lmp] 3.2.0.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+THREADS = ["OMP_NUM_THREADS", "DP_INTRA_OP_PARALLELISM_THREADS", "DP_INTER_OP_PARALLELISM_THREADS"]
+STEPS = 2  # in each timing
+WARM_UP = 2
+
+
+def write_data(path: Path) -> None:
+    cell = np.array(sys.stdin.readline().split(), dtype=float).reshape(3, 3)
+    atoms = np.loadtxt(sys.stdin, ndmin=2)
+    lengths = cell.diagonal()
+    if np.any(cell != np.diag(lengths)):
+        sys.exit("the cell must be rectangular")
+    types = atoms[:, 0].astype(int) + 1
+    lines = ["system", "", f"{len(atoms)} atoms", f"{types.max()} atom types"]
+    lines += [f"0 {size} {axis}lo {axis}hi" for size, axis in zip(lengths, "xyz", strict=True)]
+    lines += ["", "Atoms", ""]
+    for index, (x, y, z) in enumerate(atoms[:, 1:] % lengths):
+        lines.append(f"{index + 1} {types[index]} {x} {y} {z}")
+    path.write_text("\n".join(lines) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("model", type=Path, help="an uncompressed .pb file")
+    parser.add_argument("--repeats", type=int, default=7, help="timings (default: 7)")
+    arguments = parser.parse_args()
+    model = arguments.model.resolve()
+    os.environ.update(dict.fromkeys(THREADS, "1"))
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        write_data(Path("system.data"))
+        compress = [sys.executable, "-m", "deepmd", "compress", "-i", str(model), "-o", "graph.pb"]
+        done = subprocess.run(compress, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(done.stderr)
+        # These read the numbers of threads as they load, and the first tells where the plugin is.
+        import deepmd.lmp  # noqa: F401
+        from lammps import lammps
+
+        run = lammps(cmdargs=["-screen", "none", "-log", "none"])
+        run.commands_string(
+            """
+            units metal
+            read_data system.data
+            mass * 1
+            neighbor 2.0 bin
+            pair_style deepmd graph.pb
+            pair_coeff * *
+            run 0
+            """
+        )
+        seconds = []
+        for _ in range(WARM_UP + arguments.repeats):
+            start = time.perf_counter()
+            run.command(f"run {STEPS} pre no post no")
+            seconds.append((time.perf_counter() - start) / STEPS)
+        print(f"{1e3 * statistics.median(seconds[WARM_UP:]):.4f},{run.get_thermo('pe')!r}")
+
+
+if __name__ == "__main__":
+    main()

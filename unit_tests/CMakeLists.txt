@@ -23,6 +23,7 @@ function(dptab_add_test name)
 endfunction()
 
 add_subdirectory(checker)
+add_subdirectory(core)
 add_subdirectory(descriptor)
 add_subdirectory(io)
 add_subdirectory(packaging)

@@ -11,6 +11,21 @@
 
 namespace dptab::detail {
 
+/// Kokkos reports a failed wait or copy as a plain exception.
+template <class Body>
+void on_device(const Body& body) {
+  try {
+    body();
+  } catch (const std::runtime_error& error) {
+    throw DeviceError(concat("the device has failed: ", error.what()));
+  }
+}
+
+template <class Space>
+void wait_for(const Space& space) {
+  on_device([&] { space.fence(); });
+}
+
 /// Makes Linux count a new allocation as taken, so that the next check sees it. All threads write,
 /// since a page lands on the NUMA node of the first thread to do so.
 template <class HostExecution>
@@ -43,6 +58,8 @@ Kokkos::View<char*, typename Space::memory_space> allocate(const char* label, st
     bytes = Kokkos::View<char*, Memory>(
         Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), size);
   } catch (const std::exception&) {
+    // A device that has failed refuses memory too.
+    wait_for(typename Space::execution_space());
     fail_allocation(what, static_cast<double>(size), std::string(Memory::name()) + " memory");
   }
   if constexpr (on_host) {
@@ -51,12 +68,18 @@ Kokkos::View<char*, typename Space::memory_space> allocate(const char* label, st
   return bytes;
 }
 
+/// `from` is a View or a value. Ordered on `space`.
+template <class Space, class To, class From>
+void copy_on(const Space& space, const To& to, const From& from) {
+  on_device([&] { Kokkos::deep_copy(kokkos_instance(space), to, from); });
+}
+
 /// Copies from the memory of `space` to the host. Blocks.
 template <class Space, class T>
 void download(const Space& space, const T* from, Index count, T* to) {
-  Kokkos::deep_copy(kokkos_instance(space), as_bytes<Kokkos::HostSpace>(to, count),
-                    as_bytes<typename Space::memory_space>(from, count));
-  space.fence();
+  copy_on(space, as_bytes<Kokkos::HostSpace>(to, count),
+          as_bytes<typename Space::memory_space>(from, count));
+  wait_for(space);
 }
 
 template <class Space, class T>
@@ -94,21 +117,20 @@ class Buffer {
   std::size_t bytes() const { return array().size(); }
 
   T* zeros(const Space& space, Index count) {
-    Kokkos::deep_copy(kokkos_instance(space), as_bytes<Memory>(reserve(count), count), char{0});
+    copy_on(space, as_bytes<Memory>(reserve(count), count), char{0});
     return data();
   }
 
   /// Takes values from the memory of `Space`.
   T* copy(const Space& space, const T* from, Index count) {
-    Kokkos::deep_copy(kokkos_instance(space), as_bytes<Memory>(reserve(count), count),
-                      as_bytes<Memory>(from, count));
+    copy_on(space, as_bytes<Memory>(reserve(count), count), as_bytes<Memory>(from, count));
     return data();
   }
 
   /// Takes values from the host; `from` must stay as it is until `space` is fenced.
   T* upload(const Space& space, const T* from, Index count) {
-    Kokkos::deep_copy(kokkos_instance(space), as_bytes<Memory>(reserve(count), count),
-                      as_bytes<Kokkos::HostSpace>(from, count));
+    copy_on(space, as_bytes<Memory>(reserve(count), count),
+            as_bytes<Kokkos::HostSpace>(from, count));
     return data();
   }
 

@@ -21,7 +21,7 @@ class Constants final : public Uploader {
   const void* put_bytes(const char* label, const void* bytes, std::size_t count) override {
     const char* copy = buffers_.emplace_back(label).upload(space_, static_cast<const char*>(bytes),
                                                            static_cast<Index>(count));
-    space_.fence();
+    wait_for(space_);
     return copy;
   }
 

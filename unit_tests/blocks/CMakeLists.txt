@@ -3,11 +3,9 @@ if(TARGET dptab_checked_kernels)
   list(APPEND libraries dptab_checked_kernels)
 endif()
 dptab_add_test(blocks_tests
-  SOURCES arrays.cpp backend.cpp dependent_launch_test.cpp narrow_float_test.cpp norm_test.cpp
+  SOURCES arrays.cpp backend.cpp norm_test.cpp
           quantize_test.cpp routing_test.cpp scan_test.cpp softmax_test.cpp
   LIBRARIES ${libraries})
-# It runs inline code billions of times.
-set_source_files_properties(narrow_float_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 if("CUDA" IN_LIST DPTAB_KOKKOS_BACKENDS)
-  target_sources(blocks_tests PRIVATE cuda_chain_test.cpp cuda_launch_test.cpp)
+  target_sources(blocks_tests PRIVATE cuda_chain_test.cpp)
 endif()

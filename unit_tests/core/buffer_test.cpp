@@ -33,5 +33,13 @@ TEST(HostBuffer, a_large_one_counts_as_taken_before_it_is_used) {
   EXPECT_EQ(std::count(resident.begin(), resident.end(), 0), 0);
 }
 
+TEST(Device, a_failed_wait_is_a_device_error) {
+  struct Broken {
+    void fence() const { throw std::runtime_error("uncorrectable ECC error"); }
+  };
+  EXPECT_THROW(detail::wait_for(Broken()), DeviceError);
+  DPTAB_EXPECT_ERROR(detail::wait_for(Broken()), "uncorrectable ECC error");
+}
+
 }  // namespace
 }  // namespace dptab::test

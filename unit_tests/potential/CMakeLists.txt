@@ -3,7 +3,7 @@ if(TARGET dptab_checked_kernels)
   list(APPEND libraries dptab_checked_kernels)
 endif()
 dptab_add_test(potential_tests
-  SOURCES harness.cpp samples.cpp deepmd_results_test.cpp ../core/buffer_test.cpp
+  SOURCES harness.cpp samples.cpp deepmd_results_test.cpp
           dense/networks_test.cpp dense/tiled_network_test.cpp
           descriptors/attention_test.cpp descriptors/kinds_test.cpp descriptors/rules_test.cpp
           model/validate_test.cpp neighbours/neighbours_test.cpp step/device_arrays_test.cpp

@@ -60,7 +60,7 @@ class Faults {
     found_.resize(frames);
     download(space, frames_.data(), frames, found_.data());
     frames_.copy(space, lasting_.data(), frames);
-    space.fence();
+    dptab::detail::wait_for(space);
     return status_of_batch(found_, layout, types_);
   }
 
@@ -69,7 +69,7 @@ class Faults {
  private:
   void clear(const Space& space) {
     words_.upload(space, &blank_, 1);
-    space.fence();
+    dptab::detail::wait_for(space);
   }
 
   int types_;

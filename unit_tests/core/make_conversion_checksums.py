@@ -1,7 +1,7 @@
 """Prints conversion_checksums.txt: what ml_dtypes and NumPy make of every float32.
 
 Needs the Python packages numpy and ml_dtypes, and a few minutes:
-    python3 unit_tests/blocks/make_conversion_checksums.py > data/conversion_checksums.txt
+    python3 unit_tests/core/make_conversion_checksums.py > data/conversion_checksums.txt
 """
 
 import ml_dtypes

@@ -27,6 +27,7 @@ LEVELS = [
     ["potential/descriptors"],
     ["potential/descriptors/KIND"],
     ["potential/descriptors/kinds.hpp"],
+    ["potential/pair_table", "potential/tensors"],
     ["potential/step"],
     ["potential"],
     ["io"],

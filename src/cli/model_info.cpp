@@ -97,9 +97,9 @@ void add_tables(Rows& rows, const potential::Potential& potential) {
   for (std::size_t i = 0; i < report.tables.size(); ++i) {
     const potential::TableReport& table = report.tables[i];
     rows.push_back(
-        {"tables", brief(name_of(potential.model().descriptors[i].kind), ": ", table.tables,
-                         " of up to ", table.rows, " rows, ", table.functions, " functions for ",
-                         table.channels, " channels, ", (table.bytes + 999) / 1000, " kB")});
+        {"tables", brief(name_of(table.kind), ": ", table.tables, " of up to ", table.rows,
+                         " rows, ", table.functions, " functions for ", table.channels,
+                         " channels, ", (table.bytes + 999) / 1000, " kB")});
     rows.push_back({"  steps", brief(table.fine_step, " to ", table.coarse_step)});
     rows.push_back(
         {"  error", brief(table.value_error, " in value, ", table.slope_error, " in slope")});

@@ -47,7 +47,9 @@ add_library(dptab_io
   models/dp/descriptors.cpp
   models/dp/dp_model.cpp
   models/dp/fitting.cpp
+  models/dp/mixtures.cpp
   models/dp/networks.cpp
+  models/dp/tensors.cpp
   models/dp/tensorflow.cpp
   models/pb/attention.cpp
   models/dp/type_networks.cpp
@@ -73,6 +75,7 @@ add_library(dptab_io
   models/torch/archive.cpp
   models/torch/checkpoint.cpp
   models/torch/description.cpp
+  models/torch/members.cpp
   models/torch/pickle.cpp
   models/torch/tensors.cpp
   models/torch/torch_model.cpp

@@ -20,11 +20,13 @@ set(kernel_sources
   neighbours/select.cpp
   step/extras.cpp
   step/grouping.cpp
+  step/pair_table_pass.cpp
   step/plain_pass.cpp
   step/schedule.cpp
   step/staged_pass.cpp
   step/sums.cpp
   step/system.cpp
+  step/tensor_pass.cpp
   step/vacuum_pass.cpp
 )
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -43,11 +45,14 @@ set(light_sources
   descriptors/type_vectors.cpp
   descriptors_of.cpp
   members.cpp
+  mixtures.cpp
   model/model.cpp
   model/shapes.cpp
   model/traits.cpp
   model/validate.cpp
+  model/validate_mixtures.cpp
   neighbours/slot_rules.cpp
+  pair_table/pair_potential.cpp
   plans_by_types.cpp
   potential.cpp
   refine_tables.cpp

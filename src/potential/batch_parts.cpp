@@ -118,10 +118,15 @@ void for_each_part(
   }
 }
 
-void make_room(const Batch& batch, BatchResults& results) {
-  const auto atoms = static_cast<Count>(batch.types.size);
-  resize_results(results.energy, batch.frames());
-  resize_results(results.virial, 9 * batch.frames());
+void make_room(const Batch& batch, const Model& model, BatchResults& results) {
+  const Count size = model.tensor_size();
+  if (size > 0 && batch.atom_virial) refuse_derivatives(calculator_name, model);
+  resize_results(results.tensor, size * batch.frames());
+  resize_results(results.atom_tensor, size * static_cast<Count>(batch.types.size));
+  const Count frames = size > 0 ? 0 : batch.frames();
+  const Count atoms = size > 0 ? 0 : static_cast<Count>(batch.types.size);
+  resize_results(results.energy, frames);
+  resize_results(results.virial, 9 * frames);
   resize_results(results.forces, 3 * atoms);
   resize_results(results.atom_energy, atoms);
   resize_results(results.atom_virial, batch.atom_virial ? 9 * atoms : 0);
@@ -140,6 +145,9 @@ void refuse_frame(const BatchPart& part, const FrameError& error, BatchResults& 
     if (!values.empty()) std::fill_n(values.begin() + first * width, count * width, NAN);
   };
   const auto atoms = static_cast<Count>(part.batch.types.size);
+  const auto size = static_cast<Count>(results.tensor.size() / results.status.size());
+  fill(results.tensor, part.first_frame, 1, size);
+  fill(results.atom_tensor, part.first_atom, atoms, size);
   fill(results.energy, part.first_frame, 1, 1);
   fill(results.virial, part.first_frame, 1, 9);
   fill(results.forces, part.first_atom, atoms, 3);

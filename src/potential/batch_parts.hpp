@@ -32,7 +32,7 @@ void for_each_part(
     const std::function<void(const BatchPart&, const FrameError&)>& refuse);
 
 /// Gives `results` the sizes for `batch`, and no errors.
-void make_room(const Batch& batch, BatchResults& results);
+void make_room(const Batch& batch, const Model& model, BatchResults& results);
 /// Appends the errors of `part`, in place of those of an earlier try at its frames.
 void add_errors(const BatchPart& part, const std::vector<FrameError>& found,
                 std::vector<FrameError>& errors);

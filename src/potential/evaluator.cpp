@@ -4,7 +4,7 @@
 
 #include "core/instantiate.hpp"
 #include "potential/members.hpp"
-#include "potential/step/schedule.hpp"
+#include "potential/step/schedule_sum.hpp"
 
 namespace dptab::potential {
 
@@ -28,23 +28,42 @@ detail::Extras with_aparam(detail::ArgumentCheck& check, detail::Extras extras, 
   return extras;
 }
 
+/// Puts the outputs of a tensor model into `out`, and refuses those that `model` does not have.
+/// `tensor` are the extents of the sums.
+template <class AnyOutputs>
+void add_tensor_outputs(const char* name, detail::ArgumentCheck& check, const Model& model,
+                        const AnyOutputs& outputs, std::initializer_list<Index> tensor,
+                        Index centres, detail::Destinations& out) {
+  const int size = model.tensor_size();
+  if (size == 0) {
+    if (outputs.tensor.given() || outputs.atom_tensor.given())
+      detail::fail(name, "an energy model has no tensor");
+    return;
+  }
+  if (outputs.energy.given() || outputs.atom_energy.given()) require_energy(name, model);
+  if (outputs.forces.given() || outputs.virial.given() || outputs.atom_virial.given())
+    detail::refuse_derivatives(name, model);
+  out.virial = optional_output(check, "tensor", outputs.tensor, tensor);
+  out.atom_tensor = optional_output(check, "atom_tensor", outputs.atom_tensor, {centres, size});
+  out.virial_size = size;
+}
+
 }  // namespace
 
 template <class Space>
 struct Evaluator<Space>::Parts {
   Parts(const Space& space, const char* name, const std::vector<Potential>& potentials)
       : members(potentials), cutoff(detail::demands_of(name, members).cutoff), faults(space, 0) {
-    for (const Potential& member : members)
-      schedules.emplace_back(space, *member.plan(), workspace);
+    for (const Potential& member : members) schedules.emplace_back(space, member, workspace);
   }
 
   void prepare_members(const Space& space) {
     is_ready = false;
-    for (detail::Schedule<Space>& schedule : schedules) schedule.prepare(space, system, faults);
+    for (detail::ScheduleSum<Space>& schedule : schedules) schedule.prepare(space, system, faults);
     is_ready = true;
   }
 
-  detail::Schedule<Space>& prepared(const char* name, int member, bool for_batch) {
+  detail::ScheduleSum<Space>& prepared(const char* name, int member, bool for_batch) {
     detail::check_member(name, member, members.size());
     if (!is_ready || !schedules[member].is_prepared_for(system) ||
         system.frames().is_batch() != for_batch) {
@@ -61,7 +80,7 @@ struct Evaluator<Space>::Parts {
   detail::Faults<Space> faults;
   detail::System<Space> system;
   detail::Workspace<Space> workspace;
-  std::deque<detail::Schedule<Space>> schedules;
+  std::deque<detail::ScheduleSum<Space>> schedules;
 };
 
 template <class Space>
@@ -117,23 +136,24 @@ void Evaluator<Space>::compute(const Space& space, const Inputs<MemorySpace>& in
   const char* name = "dptab::potential::compute";
   const detail::Region region(name);
   Parts& p = *parts_;
-  detail::Schedule<Space>& schedule = p.prepared(name, member, false);
+  detail::ScheduleSum<Space>& schedule = p.prepared(name, member, false);
   const Index atoms = p.system.atoms();
   const Index centres = p.system.centres();
-  detail::Extras extras = schedule.extras();
+  detail::Extras extras = schedule.wanted();
   detail::ArgumentCheck check(name);
   check.input("positions", inputs.positions, {atoms, 3});
-  if (inputs.fparam.size() > 0 || extras.fparam == nullptr) {
+  if (inputs.fparam.size() > 0 || schedule.needs_fparam()) {
     check.input("fparam", inputs.fparam, {extras.fparams});
     extras.fparam = inputs.fparam.data();
   }
   extras = with_aparam(check, extras, inputs.aparam, centres);
-  const detail::Destinations out{
-      optional_output(check, "energy", outputs.energy, {}),
-      optional_output(check, "forces", outputs.forces, {atoms, 3}),
-      optional_output(check, "virial", outputs.virial, {3, 3}),
-      optional_output(check, "atom_energy", outputs.atom_energy, {centres}),
-      optional_output(check, "atom_virial", outputs.atom_virial, {atoms, 9})};
+  detail::Destinations out{optional_output(check, "energy", outputs.energy, {}),
+                           optional_output(check, "forces", outputs.forces, {atoms, 3}),
+                           optional_output(check, "virial", outputs.virial, {3, 3}),
+                           optional_output(check, "atom_energy", outputs.atom_energy, {centres}),
+                           optional_output(check, "atom_virial", outputs.atom_virial, {atoms, 9})};
+  const Model& model = p.members[member].model();
+  add_tensor_outputs(name, check, model, outputs, {model.tensor_size()}, centres, out);
   schedule.step(space, p.system, inputs.positions.data(), extras, out);
 }
 
@@ -161,13 +181,13 @@ void Evaluator<Space>::compute_batch(const Space& space, const BatchInputs<Memor
   const char* name = "dptab::potential::compute_batch";
   const detail::Region region(name);
   Parts& p = *parts_;
-  detail::Schedule<Space>& schedule = p.prepared(name, member, true);
+  detail::ScheduleSum<Space>& schedule = p.prepared(name, member, true);
   const Index atoms = p.system.atoms();
   const Index frames = p.system.frames().count;
-  detail::Extras extras = schedule.extras();
+  detail::Extras extras = schedule.wanted();
   detail::ArgumentCheck check(name);
   check.input("positions", inputs.positions, {atoms, 3});
-  if (inputs.fparam.size() > 0 || (extras.fparam == nullptr && extras.fparams * frames > 0)) {
+  if (inputs.fparam.size() > 0 || (schedule.needs_fparam() && frames > 0)) {
     const Index rows = inputs.fparam.extent(0) == 1 ? 1 : frames;
     check.input("fparam", inputs.fparam, {rows, extras.fparams});
     extras.fparam = inputs.fparam.data();
@@ -179,6 +199,8 @@ void Evaluator<Space>::compute_batch(const Space& space, const BatchInputs<Memor
                            optional_output(check, "virial", outputs.virial, {frames, 9}),
                            optional_output(check, "atom_energy", outputs.atom_energy, {atoms}),
                            optional_output(check, "atom_virial", outputs.atom_virial, {atoms, 9})};
+  const Model& model = p.members[member].model();
+  add_tensor_outputs(name, check, model, outputs, {frames, model.tensor_size()}, atoms, out);
   if (outputs.descriptors.given()) {
     const Potential& potential = p.members[member];
     if (!detail::gives_descriptors(potential))
@@ -203,7 +225,7 @@ typename Evaluator<Space>::Footprint Evaluator<Space>::footprint() const {
   Footprint bytes{0, p.workspace.chunk.bytes(),
                   p.system.atom_bytes() + p.faults.bytes() + p.workspace.sums.bytes(),
                   p.system.list_bytes()};
-  for (const detail::Schedule<Space>& schedule : p.schedules) {
+  for (const detail::ScheduleSum<Space>& schedule : p.schedules) {
     bytes.model += schedule.model_bytes();
     bytes.atoms += schedule.atom_bytes();
   }

@@ -22,11 +22,12 @@ class HostBatches {
                 const Batch& batch, std::vector<BatchResults>& results) {
     check_batch(batch, members);
     results.resize(members.size());
-    for (BatchResults& each : results) make_room(batch, each);
+    for (std::size_t m = 0; m < members.size(); ++m)
+      make_room(batch, members[m].model(), results[m]);
     const auto work = [&](const BatchPart& part, const std::function<void()>& meanwhile) {
       prepare(evaluator, part.batch);
       for (std::size_t m = 0; m < members.size(); ++m) {
-        const BatchOutputs<Memory> out = room_for_outputs(part.batch);
+        const BatchOutputs<Memory> out = room_for_outputs(members[m].model(), part.batch);
         evaluator.compute_batch(space_, inputs_for(members[m].model(), part.batch), out,
                                 static_cast<int>(m));
         meanwhile();
@@ -103,10 +104,15 @@ class HostBatches {
     return inputs;
   }
 
-  BatchOutputs<Memory> room_for_outputs(const Batch& part) {
+  BatchOutputs<Memory> room_for_outputs(const Model& model, const Batch& part) {
     const Index atoms = count(part.types);
     const Index frames = part.frames();
     BatchOutputs<Memory> out;
+    if (const Index size = model.tensor_size(); size > 0) {
+      out.tensor = {outputs_.reserve((frames + atoms) * size), {frames, size}};
+      out.atom_tensor = {out.tensor.data() + frames * size, {atoms, size}};
+      return out;
+    }
     out.energy = {outputs_.reserve(10 * frames + (part.atom_virial ? 13 : 4) * atoms), {frames}};
     out.virial = {out.energy.data() + frames, {frames, 9}};
     out.atom_energy = {out.virial.data() + 9 * frames, {atoms}};
@@ -117,11 +123,14 @@ class HostBatches {
 
   template <class Array>
   void take(const Array& from, Index first, std::vector<double>& to) const {
-    if (from.size() > 0) download(space_, from.data(), from.size(), to.data() + first);
+    if (from.given() && from.size() > 0)
+      download(space_, from.data(), from.size(), to.data() + first);
   }
 
   void take(const BatchPart& part, const BatchStatus& status, const BatchOutputs<Memory>& out,
             BatchResults& results) const {
+    take(out.tensor, out.tensor.extent(1) * part.first_frame, results.tensor);
+    take(out.atom_tensor, out.tensor.extent(1) * part.first_atom, results.atom_tensor);
     take(out.energy, part.first_frame, results.energy);
     take(out.virial, 9 * part.first_frame, results.virial);
     take(out.forces, 3 * part.first_atom, results.forces);

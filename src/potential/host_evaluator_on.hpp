@@ -119,7 +119,27 @@ class HostEvaluatorOn : public HostEvaluator {
     return inputs;
   }
 
+  const Results& compute_tensor(int member, const Inputs<Memory>& inputs, bool atom_virial) {
+    const Index size = members_[member].model().tensor_size();
+    Results& results = results_[member];
+    results.virial.fill(results.energy = NAN);
+    results.tensor.resize(size);
+    resize_results(results.atom_tensor, centres_ * size);
+    Outputs<Memory> out;
+    out.tensor = {outputs_.reserve((1 + centres_) * size), {size}};
+    out.atom_tensor = {outputs_.data() + size, {centres_, size}};
+    if (atom_virial) refuse_derivatives(name, members_[member].model());
+    evaluator_.compute(space_, inputs, out, member);
+    results.status = evaluator_.check(space_);
+    download(space_, out.tensor.data(), size, results.tensor.data());
+    if (centres_ > 0)
+      download(space_, out.atom_tensor.data(), centres_ * size, results.atom_tensor.data());
+    return results;
+  }
+
   const Results& compute(int member, const Inputs<Memory>& inputs, bool atom_virial) {
+    if (members_[member].model().tensor_size() > 0)
+      return compute_tensor(member, inputs, atom_virial);
     Results& results = results_[member];
     resize_results(results.forces, 3 * atoms_);
     resize_results(results.atom_energy, centres_);

@@ -61,6 +61,11 @@ MemberTypes types_of(const char* name, const std::vector<Potential>& members,
   return given;
 }
 
+void refuse_derivatives(const char* name, const Model& model) {
+  fail(name, "the derivatives by position of a ", name_of(model.property()),
+       " (forces, virials) are not supported");
+}
+
 void check_member(const char* name, int member, std::size_t members) {
   if (member < 0 || member >= static_cast<int>(members))
     fail(name, "member must be between 0 and ", members - 1, ", got ", member);

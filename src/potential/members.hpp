@@ -28,4 +28,7 @@ bool gives_descriptors(const Potential& potential);
 
 void check_member(const char* name, int member, std::size_t members);
 
+/// For a caller that asks a tensor model for forces or virials.
+[[noreturn]] void refuse_derivatives(const char* name, const Model& model);
+
 }  // namespace dptab::potential::detail

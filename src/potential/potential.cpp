@@ -1,6 +1,7 @@
 #include <cmath>
 #include <dptab/core/error.hpp>
 
+#include "potential/mixtures.hpp"
 #include "potential/plans_by_types.hpp"
 
 namespace dptab::potential {
@@ -41,6 +42,10 @@ Potential detail::plain_potential(std::shared_ptr<const Model> model) {
 Potential::Potential(Model model, const Options& options) {
   check(options);
   validate(model);
+  if (model.descriptors.empty()) {
+    plan_ = detail::plan_without_descriptors(std::move(model), options);
+    return;
+  }
   const auto shared = std::make_shared<const Model>(std::move(model));
   Plan plan = detail::plan_without_tables(shared, options);
   if (false && detail::should_await_types(*shared)) {

@@ -8,6 +8,7 @@
 #include <dptab/potential/evaluator.hpp>
 
 #include "core/instantiate.hpp"
+#include "potential/mixtures.hpp"
 #include "potential/model/traits.hpp"
 #include "potential/tables/probe.hpp"
 #include "potential/tables/shorten_basis.hpp"
@@ -47,8 +48,13 @@ std::optional<ProbeResults> evaluate(const Probe& probe, const Potential& potent
                               {probe.aparam.data(), {centres, model.aparams()}}};
   ProbeResults results{std::vector<double>(3 * atoms), std::vector<double>(centres)};
   Outputs<Memory> outputs;
-  outputs.forces = {results.forces.data(), {atoms, 3}};
-  outputs.atom_energy = {results.atom_energy.data(), {centres}};
+  if (const Index size = model.tensor_size(); size > 0) {
+    results.atom_energy.resize(centres * size);
+    outputs.atom_tensor = {results.atom_energy.data(), {centres, size}};
+  } else {
+    outputs.forces = {results.forces.data(), {atoms, 3}};
+    outputs.atom_energy = {results.atom_energy.data(), {centres}};
+  }
 
   const Space space;
   Evaluator<Space> evaluator(space, potential);
@@ -56,6 +62,8 @@ std::optional<ProbeResults> evaluate(const Probe& probe, const Potential& potent
   evaluator.compute(space, inputs, outputs);
   space.fence();
   if (std::isnan(results.atom_energy[0])) return std::nullopt;
+  // An atom's tensor is held to the bound of its energy, and the report gives it for both.
+  if (model.tensor_size() > 0) results.forces = results.atom_energy;
   return results;
 }
 
@@ -223,6 +231,11 @@ bool refine_either_way(Refinement& refinement, const TypeSet& in_use, double all
 
 std::variant<Plan, std::string> plan_with_tables(const std::shared_ptr<const Model>& model,
                                                  const Options& options, const TypeSet& in_use) {
+  if (model->pair_table) {
+    return plan_under_pair_table(model, options, [&](const auto& networks, const Options& finer) {
+      return plan_with_tables(networks, finer, in_use);
+    });
+  }
   if (std::string obstacle = obstacle_to_tables(*model); !obstacle.empty()) return obstacle;
   TableScope scope{in_use, table_distance(*model, options)};
   for (const Descriptor& d : model->descriptors) {
@@ -256,6 +269,7 @@ std::variant<Plan, std::string> plan_with_tables(const std::shared_ptr<const Mod
   }
   for (const DescriptorTables& tables : plan.tables) {
     plan.report.tables.push_back(tables.report);
+    plan.report.tables.back().kind = model->descriptors[plan.report.tables.size() - 1].kind;
     if (mixed) plan.report.tables.back().bytes /= 2;
   }
   return std::move(plan);

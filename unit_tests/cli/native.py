@@ -31,7 +31,10 @@ def assert_as_expected(expected, folder, exact):
     assert stored and list(results) == list(stored)
     for frame, arrays in stored.items():
         atoms = len(arrays["type"])
-        for key, terms in {"force": 1, "atom_energy": 1, "energy": atoms, "virial": atoms}.items():
+        outputs = {"force": 1, "atom_energy": 1, "energy": atoms, "virial": atoms}
+        if "tensor" in arrays:
+            outputs = {"atom_tensor": 1, "tensor": atoms}
+        for key, terms in outputs.items():
             wanted = arrays.get(key + "_uncompressed" * by_networks, arrays[key])
             np.testing.assert_allclose(
                 results[frame][key], wanted, rtol=0, atol=bound * terms, err_msg=f"{frame}: {key}"

@@ -18,10 +18,7 @@ NATIVE = sorted(
 # The words that a refusal must have, and the models that it is for.
 REFUSED = {
     "attention layers": ["pt_se_atten_v2_2", "tf_se_atten_v2_2"],
-    "dipole": ["pt_dipole", "tf_dipole", "lead_titanate_dipole"],
-    "linear": ["pt_linear", "tf_linear"],
     "loc_frame": ["copper_loc_frame"],
-    "polar": ["pt_polar", "tf_polar"],
     "se_a_ebd_v2": ["tf_se_a_ebd_v2"],
     "se_atten": [
         "pt_se_atten_2",
@@ -31,8 +28,6 @@ REFUSED = {
     ],
     "se_e3_tebd": ["pt_se_e3_tebd"],
     "type_embedding": ["tf_type_embedding"],
-    "use_srtab": ["tf_srtab"],
-    "zbl": ["pt_zbl"],
 }
 REASONS = {name: words for words, names in REFUSED.items() for name in names}
 

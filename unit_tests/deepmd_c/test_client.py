@@ -115,7 +115,7 @@ def test_errors_come_through_the_interface(models):
     for name, text in [
         ("absent", "absent.pb"),
         ("spin", "DeepSpin"),
-        ("tensor", "DeepTensor"),
+        ("tensor", "DeepTensor needs a dipole"),
         ("dplr", "DPLR"),
         ("unlike", "other numbers of fparam"),
         ("unread", "absent.pb: No such file"),

@@ -67,6 +67,8 @@ struct BatchOutputs {
   ArrayRef<double, 2, MemorySpace> atom_virial{};  ///< (atoms, 9)
   /// (atoms, `descriptor_columns(model)`), for a potential from `descriptors_of`.
   ArrayRef<double, 2, MemorySpace> descriptors{};
+  ArrayRef<double, 2, MemorySpace> tensor{};       ///< (frames, 3 or 9)
+  ArrayRef<double, 2, MemorySpace> atom_tensor{};  ///< (atoms, 3 or 9)
 };
 
 /// One potential or several, and one workspace, in the memory of `Space`. It serves one instance at

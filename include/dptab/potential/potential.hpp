@@ -52,17 +52,19 @@ struct TableReport {
   std::size_t bytes = 0;
   double value_error = 0;  ///< the largest of any row against the networks, before the basis
   double slope_error = 0;
+  DescriptorKind kind = DescriptorKind::se_e2_a;
 };
 
 struct Report {
-  /// One for each descriptor, or none if the networks are evaluated exactly.
+  /// One for each descriptor, or none if the networks are evaluated exactly. A linear model has
+  /// those of its members in turn.
   std::vector<TableReport> tables;
   /// Why there are no tables although `Options::exact` is false; front ends should print it.
   std::string why_exact;
   double table_distance = 0;
   /// The largest errors to expect in a run, in the chosen precision; relative where the value
-  /// exceeds
-  /// 1. They are a multiple of those measured on random neighbourhoods.
+  /// exceeds 1. They are a multiple of those measured on random neighbourhoods. For a dipole or a
+  /// polarizability, both are the error in an atom's tensor.
   double force_error = 0;
   double energy_error = 0;
 };

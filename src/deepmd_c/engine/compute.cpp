@@ -89,6 +89,24 @@ void store(const Values& values, void* array, std::size_t part, std::size_t size
 }
 
 template <class Real>
+void store_tensors(const dptab_deepmd& opened, const dptab_deepmd_call& call,
+                   const std::vector<std::int32_t>& types, const potential::Results& results) {
+  const std::vector<int>& selected = opened.selected_types;
+  const auto size = static_cast<std::ptrdiff_t>(results.tensor.size());
+  std::vector<double> values;
+  for (int atom = 0; atom < call.atoms - call.ghosts; ++atom) {
+    const auto first = results.atom_tensor.begin() + atom * size;
+    if (std::binary_search(selected.begin(), selected.end(), types[atom]))
+      values.insert(values.end(), first, first + size);
+  }
+  *call.atom_tensor_size =
+      static_cast<int>(c_api::count(call_name, "the size of the atomic tensor",
+                                    static_cast<std::int64_t>(values.size()), INT32_MAX));
+  store<Real>(results.tensor, call.tensor, 0, size);
+  store<Real>(values, call.atom_tensor, 0, values.size());
+}
+
+template <class Real>
 void compute_frame(dptab_deepmd& opened, const dptab_deepmd_call& call, std::size_t frame) {
   const potential::Model& first = opened.models.front().model();
   const std::size_t atoms = call.atoms;
@@ -109,6 +127,7 @@ void compute_frame(dptab_deepmd& opened, const dptab_deepmd_call& call, std::siz
     const potential::Results& results =
         opened.committee->evaluate(static_cast<int>(index), request);
     const std::size_t part = frame * opened.models.size() + index;
+    if (call.atom_tensor_size != nullptr) store_tensors<Real>(opened, call, types, results);
     if (call.energy != nullptr) call.energy[part] = results.energy;
     store<Real>(results.forces, call.forces, part, 3 * atoms);
     store<Real>(results.virial, call.virial, part, 9);
@@ -152,6 +171,8 @@ void compute_batch(dptab_deepmd& opened, const dptab_deepmd_call& call) {
 
 void compute(dptab_deepmd& opened, const dptab_deepmd_call& call) {
   c_api::require_kokkos(call_name);
+  if (call.atom_tensor_size == nullptr)
+    potential::require_energy(opened.paths.front(), opened.models.front().model());
   if (c_api::count(call_name, "natoms", call.atoms) > 0) {
     c_api::required(call_name, "atype", call.types);
     c_api::required(call_name, "coord", static_cast<const char*>(call.positions));

@@ -19,7 +19,8 @@ typedef struct {
   int with_contents; /* how many of the files are given as bytes; an empty one is read */
   const char** contents;
   const int* sizes;
-  int node_rank; /* chooses the GPU, or -1 */
+  int node_rank;  /* chooses the GPU, or -1 */
+  bool is_tensor; /* a dipole or a polarizability is wanted, and no energy */
 } dptab_deepmd_files;
 
 typedef struct {
@@ -30,6 +31,9 @@ typedef struct {
   int aparams;
   bool has_default_fparam;
   const char* type_map; /* separated by spaces; it lives as long as the models */
+  int tensor_size;      /* 0 for an energy */
+  int selected_count;
+  int* selected_types; /* those that have a tensor; they live as long as the models */
 } dptab_deepmd_facts;
 
 /* Row r of a neighbour list is that of atom `centres[r]`. */
@@ -65,6 +69,11 @@ typedef struct {
   void* virial;
   void* atom_energy; /* with zeros for the ghosts */
   void* atom_virial;
+
+  /* A tensor model takes one frame, and fills these in place of the five above. */
+  int* atom_tensor_size; /* the values that `atom_tensor` got; not NULL for such a model */
+  void* tensor;
+  void* atom_tensor; /* of the atoms of selected types, without ghosts; it has room for all */
 } dptab_deepmd_call;
 
 int dptab_deepmd_open(const dptab_deepmd_files* files, dptab_deepmd** models,

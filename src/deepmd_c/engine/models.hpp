@@ -13,6 +13,7 @@ struct dptab_deepmd {
   std::optional<dptab::potential::Committee> committee;  ///< of all models, even of one
   std::vector<std::string> paths;
   std::string type_map;
+  std::vector<int> selected_types;
   dptab::deepmd_c::Neighbours neighbours;
   /// False before the first list, after an error, and after a call without a list.
   bool models_have_list = false;

@@ -41,7 +41,7 @@ void require_same_inputs(const potential::Model& first, const potential::Model& 
   }
 }
 
-dptab_deepmd_facts facts_of(const dptab_deepmd& opened) {
+dptab_deepmd_facts facts_of(dptab_deepmd& opened) {
   const potential::Model& first = opened.models.front().model();
   dptab_deepmd_facts facts{};
   facts.models = static_cast<int>(opened.models.size());
@@ -50,6 +50,9 @@ dptab_deepmd_facts facts_of(const dptab_deepmd& opened) {
   facts.aparams = first.aparams();
   facts.has_default_fparam = true;
   facts.type_map = opened.type_map.c_str();
+  facts.tensor_size = first.tensor_size();
+  facts.selected_count = static_cast<int>(opened.selected_types.size());
+  facts.selected_types = opened.selected_types.data();
   for (const c_api::OpenModel& each : opened.models) {
     facts.cutoff = std::max(facts.cutoff, each.model().cutoff());
     facts.has_default_fparam &= !each.model().default_fparam().empty();
@@ -65,9 +68,9 @@ void introduce(const dptab_deepmd& opened, const c_api::Settings& settings) {
     tell_user(concat(
         "version ", version, " computes ", opened.paths.front(), " in place of DeePMD-kit (",
         settings.space.empty() ? potential::Calculator::spaces().front() : settings.space,
-        options.exact
-            ? ", exact)"
-            : concat(is_mixed ? ", mixed" : ", f64", ", tolerance ", options.tolerance, " eV/A)")));
+        options.exact ? ", exact)"
+                      : concat(is_mixed ? ", mixed" : ", f64", ", tolerance ", options.tolerance,
+                               opened.models.front().model().tensor_size() > 0 ? ")" : " eV/A)")));
   }
   // LAMMPS opens the first of several models twice.
   static auto& told = *new std::set<std::string>;
@@ -91,6 +94,11 @@ std::unique_ptr<dptab_deepmd> open_files(const dptab_deepmd_files& files) {
   auto opened = std::make_unique<dptab_deepmd>();
   for (int index = 0; index < files.count; ++index) {
     potential::Model model = read_one(files, index, settings.model);
+    if (!files.is_tensor) potential::require_energy(files.paths[index], model);
+    if (files.is_tensor && model.tensor_size() == 0)
+      fail(files.paths[index],
+           "this is an energy model, but DeepTensor needs a dipole or a polarizability");
+    if (files.is_tensor) opened->selected_types = model.selected_types();
     if (index > 0) require_same_inputs(opened->models.front().model(), model, files.paths[index]);
     if (index == 0 && model.has_type_names) opened->type_map = detail::joined(model.type_map, " ");
     c_api::start_kokkos(call_name, std::max(files.node_rank, -1));

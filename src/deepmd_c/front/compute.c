@@ -9,7 +9,7 @@
 #include "c_api/engine.h"
 #include "deepmd_c/front/handle.h"
 
-static void fill_with_nan(void* array, bool is_float, size_t size) {
+void fill_with_nan(void* array, bool is_float, size_t size) {
   for (size_t i = 0; array != NULL && i < size; ++i) {
     if (is_float) {
       ((float*)array)[i] = NAN;

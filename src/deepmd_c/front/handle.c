@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "c_api/engine.h"
+#include "isolation/report_use.h"
 
 void fail_without_handle(const char* error) {
   fprintf(stderr, "dptab: %s\n", error);
@@ -71,29 +72,44 @@ static Handle* open_files(dptab_deepmd_files files) {
 }
 
 EXPORT Handle* DP_NewDeepPot(const char* path) {
-  return open_files((dptab_deepmd_files){1, &path, 0, NULL, NULL, -1});
+  return open_files((dptab_deepmd_files){1, &path, 0, NULL, NULL, -1, false});
 }
 
 EXPORT Handle* DP_NewDeepPotWithParam(const char* path, int node_rank, const char* contents) {
   if (contents != NULL && contents[0] != '\0') {
     return failed_handle("a model's content needs its size; use DP_NewDeepPotWithParam2");
   }
-  return open_files((dptab_deepmd_files){1, &path, 0, NULL, NULL, node_rank});
+  return open_files((dptab_deepmd_files){1, &path, 0, NULL, NULL, node_rank, false});
 }
 
 EXPORT Handle* DP_NewDeepPotWithParam2(const char* path, int node_rank, const char* contents,
                                        int size) {
-  return open_files((dptab_deepmd_files){1, &path, 1, &contents, &size, node_rank});
+  return open_files((dptab_deepmd_files){1, &path, 1, &contents, &size, node_rank, false});
 }
 
 EXPORT Handle* DP_NewDeepPotModelDevi(const char** paths, int count) {
-  return open_files((dptab_deepmd_files){count, paths, 0, NULL, NULL, -1});
+  return open_files((dptab_deepmd_files){count, paths, 0, NULL, NULL, -1, false});
 }
 
 EXPORT Handle* DP_NewDeepPotModelDeviWithParam(const char** paths, int count, int node_rank,
                                                const char** contents, int with_contents,
                                                const int* sizes) {
-  return open_files((dptab_deepmd_files){count, paths, with_contents, contents, sizes, node_rank});
+  return open_files(
+      (dptab_deepmd_files){count, paths, with_contents, contents, sizes, node_rank, false});
+}
+
+EXPORT Handle* DP_NewDeepTensor(const char* path) {
+  return open_files((dptab_deepmd_files){1, &path, 0, NULL, NULL, -1, true});
+}
+
+EXPORT Handle* DP_NewDeepTensorWithParam(const char* path, int node_rank, const char* name_scope) {
+  if (name_scope != NULL && name_scope[0] != '\0') {
+    dptab_report_use();
+    return failed_handle(
+        "a tensor model inside another graph (name_scope), as DPLR has it, is not supported; run "
+        "this with DeePMD-kit itself");
+  }
+  return open_files((dptab_deepmd_files){1, &path, 0, NULL, NULL, node_rank, true});
 }
 
 static void delete_handle(Handle* handle) {
@@ -147,7 +163,7 @@ OF_ANY_MODEL(DipoleChargeModifier)
 QUERY(const char*, DP_DeepBaseModelGetTypeMap, copy_text(facts_of(handle)->type_map))
 QUERY(const char*, DP_DeepPotGetTypeMap, copy_text(facts_of(handle)->type_map))
 QUERY(const char*, DP_DeepSpinGetTypeMap, copy_text(""))
-QUERY(const char*, DP_DeepTensorGetTypeMap, copy_text(""))
+QUERY(const char*, DP_DeepTensorGetTypeMap, copy_text(facts_of(handle)->type_map))
 
 QUERY(int, DP_DeepPotGetDimChgSpin, 0)
 QUERY(int, DP_DeepPotModelDeviGetDimChgSpin, 0)
@@ -160,9 +176,9 @@ QUERY(bool, DP_DeepPotUsesFP32EdgeVectors, false)
 QUERY(bool, DP_DeepSpinUsesCanonicalGraphInference, false)
 QUERY(bool, DP_DeepSpinUsesNativeSpinScheme, false)
 
-QUERY(int, DP_DeepTensorGetOutputDim, 0)
-QUERY(int, DP_DeepTensorGetNumbSelTypes, 0)
-QUERY(int*, DP_DeepTensorGetSelTypes, NULL)
+QUERY(int, DP_DeepTensorGetOutputDim, facts_of(handle)->tensor_size)
+QUERY(int, DP_DeepTensorGetNumbSelTypes, facts_of(handle)->selected_count)
+QUERY(int*, DP_DeepTensorGetSelTypes, facts_of(handle)->selected_types)
 QUERY(int, DP_DipoleChargeModifierGetNumbSelTypes, 0)
 QUERY(int*, DP_DipoleChargeModifierGetSelTypes, NULL)
 // clang-format on

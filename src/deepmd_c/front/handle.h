@@ -4,6 +4,7 @@
 /* libdeepmd_c.so has every DP_* function of DeePMD-kit 3.2.0, so that none of our objects can reach
  * one of theirs. Callers cast between the interface's kinds of model, so all are one `Handle`. */
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "deepmd_c/engine/engine.h"
@@ -17,6 +18,7 @@ typedef struct {
   dptab_deepmd_facts facts;
   char error[4096]; /* or empty */
   bool error_was_read;
+  bool told_of_derivatives;
 } Handle;
 
 /* A handle without models, whose error lasts. */
@@ -24,6 +26,8 @@ Handle* failed_handle(const char* error);
 void set_error(Handle* handle, const char* error);
 /* Forgets the error of an earlier call. If the caller never asked for it, it is printed. */
 void retire_error(Handle* handle);
+/* `array` may be NULL. */
+void fill_with_nan(void* array, bool is_float, size_t size);
 /* A copy for DP_DeleteChar. */
 const char* copy_text(const char* text);
 /* Ends the program where the interface has no way to return an error. */

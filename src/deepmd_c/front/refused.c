@@ -8,7 +8,6 @@
 
 #define ADVICE "; run this with DeePMD-kit itself"
 static const char spin[] = "spin models (DeepSpin) are not supported" ADVICE;
-static const char tensor[] = "tensor models (DeepTensor) are not supported" ADVICE;
 static const char dplr[] = "DPLR (DipoleChargeModifier) is not supported" ADVICE;
 static const char edges[] =
     "edges in GPU memory, as from pair_style deepmd/kk, are not supported; use pair_style deepmd";
@@ -45,13 +44,6 @@ CANNOT_OPEN(DP_NewDeepSpinModelDeviWithParam, spin)
 CANNOT_COMPUTE_SPIN(DeepSpin)
 CANNOT_COMPUTE_SPIN(DeepSpinModelDevi)
 CANNOT_CALL(DP_DeepSpinComputeCanonicalGraphGPU, spin)
-
-CANNOT_OPEN(DP_NewDeepTensor, tensor)
-CANNOT_OPEN(DP_NewDeepTensorWithParam, tensor)
-CANNOT_COMPUTE(DP_DeepTensorCompute, , tensor)
-CANNOT_COMPUTE(DP_DeepTensorComputeNList, , tensor)
-CANNOT_COMPUTE(DP_DeepTensorComputeTensor, , tensor)
-CANNOT_COMPUTE(DP_DeepTensorComputeTensorNList, , tensor)
 
 CANNOT_OPEN(DP_NewDipoleChargeModifier, dplr)
 CANNOT_OPEN(DP_NewDipoleChargeModifierWithParam, dplr)

@@ -54,6 +54,7 @@ void settle_type_names(potential::Model& model, const Names& given) {
     names.resize(types);
   }
   while (names.size() < types) names.push_back(placeholder(names.size()));
+  for (potential::Member& member : model.members) settle_type_names(member.model, {});
 }
 
 }  // namespace dptab::io::detail

@@ -82,8 +82,31 @@ int fitting_index(const Model& model, int type) {
 
 double energy_bias(const Model& model, int type) {
   if (contains(model.atom_exclude_types, type)) return 0;
-  const bool fitted = fitting_index(model, type) >= 0;
-  return model.out_bias[type] + (fitted ? model.fitting.bias_atom_e[type] : 0);
+  const bool fitted = !model.fitting.nets.empty() && fitting_index(model, type) >= 0;
+  return model.out_bias[type] + (fitted ? model.fitting.bias_atom_e[type] : 0) +
+         final_bias(model, type);
+}
+
+double final_bias(const Model& model, int type) {
+  return model.final_bias.empty() ? 0 : model.final_bias[type];
+}
+
+int tensor_channels(const Model& model) {
+  int sum = 0;
+  for (const Descriptor& d : model.descriptors) sum += traits_of(d).has_axis ? channels(d) : 0;
+  return sum;
+}
+
+int fitting_outputs(const Model& model) {
+  if (model.property() == Property::energy) return 1;
+  const int width = tensor_channels(model);
+  const auto is_square = [&](const Network& net) {
+    return output_width(net) == long{width} * width;
+  };
+  const std::vector<Network>& nets = model.fitting.nets;
+  const bool full = model.property() == Property::polarizability &&
+                    std::any_of(nets.begin(), nets.end(), is_square);
+  return full ? width * width : width;
 }
 
 }  // namespace detail

@@ -51,7 +51,12 @@ bool contains(const std::vector<int>& types, int type);
 
 /// The network that gives the energy of a type, or -1 if that energy is a constant.
 int fitting_index(const Model& model, int type);
-/// What is added to the output of that network.
+/// What is added to the output of that network, the final bias included.
 double energy_bias(const Model& model, int type);
+double final_bias(const Model& model, int type);
+/// The channels of all descriptors with an axis: the columns of a tensor model's Q.
+int tensor_channels(const Model& model);
+/// The outputs that each fitting net must have.
+int fitting_outputs(const Model& model);
 
 }  // namespace dptab::potential::detail

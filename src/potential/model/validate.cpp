@@ -3,34 +3,20 @@
 #include <dptab/core/error.hpp>
 #include <set>
 
+#include "potential/model/checks.hpp"
 #include "potential/model/shapes.hpp"
 #include "potential/model/stored_table.hpp"
 
 namespace dptab::potential {
 namespace {
 
+using detail::check_array;
+using detail::check_range;
+using detail::check_types;
+using detail::max_cutoff;
+using detail::refuse;
 using detail::traits_of;
 using dptab::detail::concat;
-
-template <class... Parts>
-[[noreturn]] void refuse(const std::string& where, const Parts&... parts) {
-  throw Error(concat(where, ' ', parts...));
-}
-
-void check_range(const std::string& where, long value, long least, long most) {
-  if (value < least || value > most) {
-    refuse(where, "must be between ", least, " and ", most, ", got ", value);
-  }
-}
-
-void check_array(const std::string& where, const std::vector<double>& values, long size) {
-  if (static_cast<long>(values.size()) != size) {
-    refuse(where, "must hold ", size, " values, got ", values.size());
-  }
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!std::isfinite(values[i])) refuse(where, "holds ", values[i], " at ", i);
-  }
-}
 
 void check_network(const std::string& where, const Network& network, long inputs, int max_width) {
   if (network.table) refuse(where, "must have layers, and no stored table");
@@ -59,10 +45,6 @@ void check_stored_table(const std::string& where, const Descriptor& d, const Net
   } catch (const Error& error) {
     refuse(where, "has a bad table:", std::strchr(error.what(), ' '));
   }
-}
-
-void check_types(const std::string& where, const std::vector<int>& list, int types) {
-  for (const int type : list) check_range(where + ": a type", type, 0, types - 1);
 }
 
 void check_pairs(const std::string& where, const std::vector<TypePair>& pairs, int types) {
@@ -178,7 +160,6 @@ void check_type_rules(const std::string& where, const Descriptor& d) {
 
 void check_descriptor(const std::string& where, const Descriptor& d, int types) {
   const detail::KindTraits traits = traits_of(d);
-  constexpr double max_cutoff = 1000;
   if (!(d.rcut > 0 && d.rcut <= max_cutoff)) {
     refuse(where, "rcut must be above 0 and at most ", max_cutoff, ", got ", d.rcut);
   }
@@ -237,8 +218,9 @@ void check_fitting(const Model& model, long inputs) {
     if (net.layers.empty() && nets == types && detail::fitting_index(model, i) < 0) continue;
     const std::string name = concat("fitting: net ", i);
     check_network(name, net, inputs, max_fitting_width);
-    if (detail::output_width(net) != 1) {
-      refuse(name, "must have one output, got ", detail::output_width(net));
+    if (const int outputs = detail::fitting_outputs(model); detail::output_width(net) != outputs) {
+      refuse(name, "must have ", outputs == 1 ? "one output" : concat(outputs, " outputs"),
+             ", got ", detail::output_width(net));
     }
   }
 }
@@ -246,11 +228,6 @@ void check_fitting(const Model& model, long inputs) {
 }  // namespace
 
 void validate(const Model& model) {
-  if (model.pair_table || !model.members.empty() || !model.final_bias.empty())
-    detail::fail("model", "pair tables and linear models are not evaluated");
-  if (model.fitting.property != Property::energy)
-    detail::fail("model", "dipoles and polarizabilities are not evaluated");
-
   const int types = model.types();
   check_range("type_map: the number of types", types, 1, max_types);
   std::set<std::string> names;
@@ -260,6 +237,10 @@ void validate(const Model& model) {
   check_types("atom_exclude_types", model.atom_exclude_types, types);
   check_pairs("pair_exclude_types", model.pair_exclude_types, types);
   check_array("out_bias", model.out_bias, types);
+  if (!model.final_bias.empty()) check_array("final_bias", model.final_bias, types);
+  if (!model.members.empty()) return detail::check_members(model);
+  if (model.pair_table) detail::check_pair_table(model);
+  if (model.pair_table && model.descriptors.empty()) return;
 
   const auto count = static_cast<long>(model.descriptors.size());
   check_range("the number of descriptors", count, 1, max_descriptors);
@@ -274,6 +255,7 @@ void validate(const Model& model) {
     inputs += detail::feature_columns(d, detail::channels(d)) + detail::type_columns(d);
   }
   check_range("hybrid: the sum of the largest sel", detail::slots(model), 1, max_slots);
+  if (model.property() != Property::energy) detail::check_tensor(model);
   check_fitting(model, inputs);
 }
 

@@ -7,8 +7,9 @@ namespace dptab::potential::detail {
 
 SlotRules upload_slot_rules(const Model& model, double table_distance, Uploader& uploader) {
   const std::vector<int> sel = model.sel();
-  const auto descriptors = static_cast<int>(model.descriptors.size());
+  const auto descriptors = std::max(static_cast<int>(model.descriptors.size()), 1);
   std::vector<SlotLimit> limits;
+  if (model.descriptors.empty()) limits.push_back({model.cutoff() * model.cutoff(), sel[0]});
   for (const Descriptor& d : model.descriptors) {
     // A member of a hybrid that has no slots for a type means to leave it out.
     for (const int count : d.sel.size() == sel.size() ? d.sel : std::vector{slots(d)})

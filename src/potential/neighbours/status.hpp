@@ -25,7 +25,9 @@ enum Fault {
   coincident,
   crowded,
   too_many_neighbours,
+  before_pair_table,
   not_finite,
+  tensor_not_finite,
   fault_kinds,
 };
 

@@ -34,6 +34,10 @@ std::string cause_of(Fault fault, std::int32_t value, int types, Index atoms) {
     case too_many_neighbours:
       return concat("has more than ", max_neighbours,
                     " neighbours within the cutoff, which is the limit");
+    case before_pair_table:
+      return "are closer than the first row of the model's pair table";
+    case tensor_not_finite:
+      return "has a tensor that is not finite";
     case not_finite:
       return concat("has an energy or a force that is not finite, or beyond ",
                     FixedSums::largest_term);
@@ -54,7 +58,8 @@ FrameError first_fault(const Findings& found, Index frame, Index first_atom, int
   const auto value = static_cast<std::int32_t>(found.faults[kind]);
   if (kind == bad_fparam) return {frame, concat("fparam ", value, " is NaN or infinite")};
   const std::string cause = cause_of(static_cast<Fault>(kind), value, types, atoms);
-  if (kind != coincident) return {frame, concat("atom ", atom, ' ', cause), cause, atom, -1};
+  if (kind != coincident && kind != before_pair_table)
+    return {frame, concat("atom ", atom, ' ', cause), cause, atom, -1};
   const auto [first, second] = std::minmax({atom, value - first_atom});
   return {frame, concat("atoms ", first, " and ", second, ' ', cause), cause, first, second};
 }

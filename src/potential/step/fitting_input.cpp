@@ -26,6 +26,7 @@ int extra_columns(const Model& model) {
 }
 
 Extras upload_extras(const Model& model, Uploader& uploader) {
+  if (model.descriptors.empty()) return {};
   const Fitting& f = model.fitting;
   const auto both = [](std::vector<double> first, const std::vector<double>& second) {
     first.insert(first.end(), second.begin(), second.end());

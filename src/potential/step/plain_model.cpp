@@ -27,8 +27,10 @@ PlainModel upload_plain_model(const Model& model, const TypeSet& in_use, Uploade
   int columns = 0;
   int widest = 1;
   Index attention_values = 0;
+  unsigned has_axis = 0;
   std::vector<PlainDescriptor> descriptors;
   for (const Descriptor& d : model.descriptors) {
+    has_axis |= unsigned{traits_of(d).has_axis} << descriptors.size();
     std::vector<PlainNetwork> networks;
     for (const Network& network : d.embeddings) {
       networks.push_back(upload_embedding(d, network, uploader));
@@ -51,17 +53,21 @@ PlainModel upload_plain_model(const Model& model, const TypeSet& in_use, Uploade
   Index fitting_values = 0;
   for (const Network& net : model.fitting.nets) {
     nets.push_back(upload_network(net, uploader));
-    Index values = 1;
+    Index values = output_width(net);
     for (const Layer& layer : net.layers) values += layer.inputs;
     fitting_values = std::max(fitting_values, values);
   }
+  const int direction_values = model.tensor_size() > 0 ? 3 * tensor_channels(model) : 0;
   nets.resize(types, PlainNetwork(nets[0]));
   return {static_cast<int>(descriptors.size()),
           uploader.put("dptab::plain::descriptors", descriptors),
           uploader.put("dptab::plain::fitting", nets),
           columns,
           widest,
-          PlainLayout(slots(model), widest, attention_values, fitting_values)};
+          PlainLayout(slots(model), widest, attention_values, fitting_values + direction_values),
+          upload_contraction(model, uploader),
+          has_axis,
+          fitting_values};
 }
 
 }  // namespace dptab::potential::detail

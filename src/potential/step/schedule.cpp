@@ -11,16 +11,21 @@ Schedule<Space>::Schedule(const Space& space, const Plan& plan, Workspace<Space>
     : workspace_(workspace),
       options_(plan.options),
       method_(plan.method),
+      is_tensor_(plan.model->tensor_size() > 0),
       constants_(space),
       rules_(upload_slot_rules(*plan.model, plan.report.table_distance, constants_)),
       extras_(upload_extras(*plan.model, constants_)),
       energy_bias_(constants_.put("dptab::energy_bias", energy_constants(*plan.model))),
       grouping_(plan, constants_) {
-  if (method_ != Method::plain) passes_.push_back(make_staged_pass<Space>(plan, constants_));
-  if (method_ != Method::products)
-    passes_.push_back(make_plain_pass<Space>(plan, energy_bias_, constants_));
+  const PairPotential pair_table = upload_pair_potential(*plan.model, constants_);
+  if (method_ != Method::plain && !pair_table.alone)
+    passes_.push_back(is_tensor_ ? make_tensor_pass<Space>(plan, constants_)
+                                 : make_staged_pass<Space>(plan, constants_));
+  if (method_ != Method::products && !pair_table.alone)
+    passes_.push_back(make_plain_pass<Space>(plan, energy_bias_, pair_table, constants_));
   if (vacuum_varies(*plan.model))
     passes_.push_back(make_vacuum_pass<Space>(*plan.model, constants_));
+  if (plan.model->pair_table) passes_.push_back(make_pair_table_pass<Space>(pair_table));
   const typename Workspace<Space>::Arrays::Loan loan(workspace.chunk, this);
   for (int i = 0; i < Replay<Space>::branches && i < grouping_.groups(); ++i)
     multipliers_.emplace_back(space);
@@ -81,16 +86,23 @@ void Schedule<Space>::launch_step(const Space& space, const System<Space>& syste
   StepWork<Space> step{extras, sums_, replay_, multipliers_};
   if (out.atom_virial == nullptr) step.sums.virial = {};
   step.sums.descriptors = out.descriptors;
+  // The terms of a linear model share the closest pair of its training, and the first counts it.
+  SlotRules rules = rules_;
+  if (out.add) rules.trained_squared = 0;
   begin_step(space, placement, system.types(), energy_bias_, extras, step.sums);
   for (Index begin = 0; begin < grouping_.centres(); begin += largest_chunk_.centres) {
     const Index end = std::min(begin + largest_chunk_.centres, grouping_.centres());
     Chunk chunk = largest_chunk_;
     chunk.atoms = grouping_.atoms() + begin;
     chunk.centres = static_cast<int>(end - begin);
-    select_neighbours(space, rules_, system.list(), placement, chunk, sums_.status);
+    select_neighbours(space, rules, system.list(), placement, chunk, sums_.status);
     const ChunkWork<Space> work{space, multipliers_[0], chunk, grouping_.of_chunk(begin, end)};
     for (const auto& pass : passes_) pass->run(work, step);
-    scatter_gradients(space, chunk, step.sums);
+    if (is_tensor_) {
+      check_tensors(space, chunk, step.sums);
+    } else {
+      scatter_gradients(space, chunk, step.sums);
+    }
   }
   finish_step(space, step.sums, workspace_.sums.partials(), out);
 }
@@ -107,8 +119,9 @@ void Schedule<Space>::step(const Space& space, const System<Space>& system, cons
   if (!options_.replay || grouping_.centres() > largest_chunk_.centres) return launch_on(space);
   // A key tells neither of descriptors nor of the rows of fparam, which only a batch has.
   if (system.frames().is_batch()) return launch_on(space);
-  const StepKey key{positions,  extras.fparam, extras.aparam,   out.energy,
-                    out.forces, out.virial,    out.atom_energy, out.atom_virial};
+  const StepKey key{
+      positions,  extras.fparam, extras.aparam,   out.energy,
+      out.forces, out.virial,    out.atom_energy, is_tensor_ ? out.atom_tensor : out.atom_virial};
   replay_.run(space, key, launch_on);
 }
 

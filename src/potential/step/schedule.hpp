@@ -46,6 +46,7 @@ class Schedule {
   Workspace<Space>& workspace_;
   Options options_;
   Method method_;
+  bool is_tensor_;
   Constants<Space> constants_;
   SlotRules rules_;
   Extras extras_;

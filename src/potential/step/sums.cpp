@@ -153,6 +153,25 @@ void scatter_gradients(const Space& space, const Chunk& chunk, const Sums& sums)
   run_waves(space, "dptab::potential::scatter", chunk.centres, waves_of<Space>(4), 0, kernel);
 }
 
+struct CheckTensor {
+  const Index* atoms;
+  Sums sums;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, Index centre) const {
+    if (centre == 0) sums.status->close_centres = 0;
+    double sum = 0;
+    for (int i = 0; i < 9; ++i) sum += sums.tensor_of(atoms[centre])[i];
+    if (!is_finite(sum)) sums.status->report(team, tensor_not_finite, atoms[centre]);
+  }
+};
+
+template <class Space>
+void check_tensors(const Space& space, const Chunk& chunk, const Sums& sums) {
+  run_items(space, "dptab::potential::check_tensors", chunk.centres,
+            CheckTensor{chunk.atoms, sums});
+}
+
 /// Writes the per-atom results of a team's atoms, and adds up their terms in a fixed order. In a
 /// batch, a team takes a frame.
 struct FinishAtoms {
@@ -184,7 +203,7 @@ struct FinishAtoms {
     const auto convert = [&](const FixedSums& from, int stride, int width, double* to) {
       const int count = static_cast<int>(atoms) * width;
       for (int i = team.rank(); to != nullptr && i < count; i += team.size()) {
-        to[first * width + i] = from[(first + i / width) * stride + i % width] + poison;
+        out.put(to[first * width + i], from[(first + i / width) * stride + i % width] + poison);
       }
     };
     convert(sums.forces, 4, 3, out.forces);
@@ -195,7 +214,9 @@ struct FinishAtoms {
 
     Terms total{};
     for (Index i = first + team.rank(); i < smaller(end, term_count); i += team.size()) {
-      if (out.atom_energy != nullptr) out.atom_energy[i] = terms[i * centre_terms] + poison;
+      if (out.atom_energy != nullptr) out.put(out.atom_energy[i], terms[i * centre_terms] + poison);
+      for (int k = 0; out.atom_tensor != nullptr && k < out.virial_size; ++k)
+        out.atom_tensor[i * out.virial_size + k] = sums.tensor_of(i)[k] + poison;
       DPTAB_UNROLL
       for (int k = 0; k < centre_terms; ++k) total[k] += terms[i * centre_terms + k];
     }
@@ -205,8 +226,9 @@ struct FinishAtoms {
     for (int k = 0; k < centre_terms; ++k) {
       if (team.count() > 1 && !is_batch) {
         partials[team.index() * centre_terms + k] = total[k];
-      } else if (k == 0 ? out.energy != nullptr : out.virial != nullptr) {
-        (k == 0 ? out.energy[frame] : out.virial[9 * frame + k - 1]) = total[k] + poison;
+      } else if (k == 0 ? out.energy != nullptr : out.virial != nullptr && k <= out.virial_size) {
+        out.put(k == 0 ? out.energy[frame] : out.virial[out.virial_size * frame + k - 1],
+                total[k] + poison);
       }
     }
   }
@@ -231,7 +253,9 @@ void finish_step(const Space& space, const Sums& sums, double* partials, const D
   if (is_batch) grid.teams = sums.frames.count;
   run_teams(space, label, grid, has_small_frames ? 1024 : 8192, kernel);
   if (is_batch || grid.teams == 1) return;
-  kernel.out = {out.energy, nullptr, out.virial, nullptr, nullptr};
+  kernel.out.forces = kernel.out.atom_energy = kernel.out.atom_virial = nullptr;
+  kernel.out.atom_tensor = nullptr;
+  kernel.out.descriptors = {};
   kernel.terms = partials;
   kernel.term_count = kernel.per_team = grid.teams;
   grid.teams = 1;
@@ -242,6 +266,7 @@ void finish_step(const Space& space, const Sums& sums, double* partials, const D
   template decltype(begin_step<Space>) begin_step<Space>;               \
   template decltype(keep_descriptors<Space>) keep_descriptors<Space>;   \
   template decltype(scatter_gradients<Space>) scatter_gradients<Space>; \
+  template decltype(check_tensors<Space>) check_tensors<Space>;         \
   template decltype(finish_step<Space>) finish_step<Space>;
 DPTAB_FOR_EACH_SPACE(DPTAB_INSTANTIATE)
 

@@ -10,7 +10,7 @@
 
 namespace dptab::potential::detail {
 
-/// Each centre has its energy, then its nine terms of the virial.
+/// Each centre has its energy, then its nine terms of the virial or, in their place, its tensor.
 inline constexpr int centre_terms = 10;
 
 /// Sums in fixed point, which do not depend on the order of their terms. A term beyond the small
@@ -56,6 +56,10 @@ struct Sums {
   StatusWords* status;
   FrameIndex frames{};
   Features<double> descriptors{};  ///< (atoms, columns), or null if nobody asked
+
+  KOKKOS_FORCEINLINE_FUNCTION double* tensor_of(Index atom) const {
+    return terms + atom * centre_terms + 1;
+  }
 };
 
 /// The caller's outputs; each may be null. Energy and virial are there for each frame.
@@ -67,6 +71,16 @@ struct Destinations {
   double* atom_virial;
   /// The first columns of each atom's fitting input; only without tables.
   Features<double> descriptors{};
+  /// A tensor model has no other outputs than `virial`, which gets its sum, and `atom_tensor`.
+  double* atom_tensor = nullptr;
+  int virial_size = 9;
+  /// The term of a linear model gives its results times `weight`, and may `add` them.
+  double weight = 1;
+  bool add = false;
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(double& output, double value) const {
+    output = add ? output + weight * value : weight * value;
+  }
 };
 
 /// Places the sites, checks the inputs and clears the sums. `given_types` are the system's.
@@ -82,6 +96,10 @@ void keep_descriptors(const Space& space, const Chunk& chunk, const Features<dou
 /// Adds the chunk's gradients to the forces and virials.
 template <class Space>
 void scatter_gradients(const Space& space, const Chunk& chunk, const Sums& sums);
+
+/// Ends a tensor model's work on a chunk, in place of `scatter_gradients`.
+template <class Space>
+void check_tensors(const Space& space, const Chunk& chunk, const Sums& sums);
 
 inline constexpr int atoms_per_partial_sum = 512;
 

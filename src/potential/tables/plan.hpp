@@ -59,6 +59,19 @@ enum class Method {
 
 class PlansByTypes;
 
+/// A member of a linear model, ready to run.
+struct LinearTerm {
+  Potential potential;
+  double weight;
+  std::vector<std::int32_t> types;  ///< its own for each of the whole's, or empty if the same
+
+  /// Its own for each of `given`, of which the negative ones stay.
+  std::vector<std::int32_t> types_for(std::vector<std::int32_t> given) const {
+    for (std::int32_t& type : given) type = type < 0 || types.empty() ? type : types[type];
+    return given;
+  }
+};
+
 struct Plan {
   std::shared_ptr<const Model> model;
   Options options;
@@ -71,6 +84,7 @@ struct Plan {
   TypeSet in_use{};  ///< the only types that the plan serves, or empty for all
   /// If set, this plan has no tables, and those come from here once the types are known.
   std::shared_ptr<PlansByTypes> by_types{};
+  std::vector<LinearTerm> terms{};  ///< of a linear model, which has nothing else here
 
   /// The fitting nets as they run: one for all types, or one for each.
   std::size_t fitting_nets() const {

@@ -29,51 +29,21 @@ class Datasets : public ArrayStore {
 };
 
 /// DeePMD-kit sizes this array by the type map, however many types there are.
-std::vector<double> read_out_bias(Source& source, const Json& variable) {
-  const bool by_name = squeezed(source.arrays.shape(variable)) == squeezed({source.names});
+std::vector<double> read_out_bias(Source& source, const Json& variable, int width) {
+  const bool by_name = squeezed(source.arrays.shape(variable)) == squeezed({source.names, width});
   std::vector<double> biases =
-      source.arrays.read(variable, {1, by_name ? source.names : source.types, 1});
-  biases.resize(source.types);
+      source.arrays.read(variable, {1, by_name ? source.names : source.types, width});
+  biases.resize(static_cast<std::size_t>(source.types) * width);
   return biases;
 }
 
-potential::Model read_standard_model(Source& source, const Json& json) {
-  Fields fields(json);
-  const Json type = fields.take("type");
-  if (type.text() != "standard") {
-    type.fail("the model ", type.shown(),
-              " is not supported; dptab evaluates standard models, without spin, tabulated pair "
-              "potentials or linear combinations");
-  }
-  check_version(fields, 2);
-  fields.require_off("spin", "null", "spin models");
-
-  potential::Model model;
-  for (const Json& name : fields.take("type_map").items(potential::max_types)) {
-    model.type_map.push_back(name.text());
-  }
-  source.names = static_cast<int>(model.type_map.size());
-  source.types = count_types(source, json["fitting"]);
-  model.atom_exclude_types = read_types(source, fields.take("atom_exclude_types"));
-  model.pair_exclude_types = read_type_pairs(source, fields.take("pair_exclude_types"));
-  model.descriptors = read_descriptors(source, fields.take("descriptor"));
-  model.fitting = read_fitting(source, fields.take("fitting"));
-
-  Fields variables(fields.take("@variables"));
-  model.out_bias = read_out_bias(source, variables.take("out_bias"));
-  variables.ignore({"out_std"});
-  variables.refuse_others();
-  // Training has already put these into the biases.
-  fields.ignore({"rcond", "preset_out_bias"});
-  fields.refuse_others();
-  return model;
-}
-
 /// A description leaves these parts of a model out without a word; only the training input tells.
-void refuse_dropped_terms(const Json& script) {
+void refuse_dropped_terms(const Json& script, const Json& model) {
   if (!script.is_object()) return;
   Fields fields(script);
-  fields.require_off("use_srtab", "null", "tabulated short-range potentials (ZBL)");
+  if (const Json table = fields.take("use_srtab");
+      !table.is_null() && !model["type"].equals("\"zbl\""))
+    table.fail("the conversion has lost this pair table (ZBL); give the original .pb file");
   fields.require_off("modifier", "null", "long-range corrections (DPLR)");
   fields.require_off("spin", "null", "spin models");
 }
@@ -89,8 +59,8 @@ void read_closest_pair(Source& source, const Json& distance, potential::Model& m
 
 potential::Model read_root(Source source, const Json& json) {
   Fields fields(json);
-  refuse_dropped_terms(fields.take("model_def_script"));
-  potential::Model model = read_standard_model(source, fields.take("model"));
+  refuse_dropped_terms(fields.take("model_def_script"), json["model"]);
+  potential::Model model = read_atomic_model(source, fields.take("model"));
 
   read_closest_pair(source, fields.take("min_nbor_dist"), model);
   if (const Json stored = fields.take("@variables"); !stored.is_null()) {
@@ -109,6 +79,46 @@ bool is_from_tensorflow(const Json& root) { return root["backend"].equals("\"Ten
 
 }  // namespace
 
+potential::Model read_atomic_model(Source& source, const Json& json) {
+  Fields fields(json);
+  const Json type = fields.take("type");
+  const bool standard = type.text() == "standard";
+  if (!standard && !is_mixture(type.text())) {
+    type.fail("the model ", type.shown(),
+              " is not supported; dptab evaluates standard, ZBL and linear models, without spin");
+  }
+  check_version(fields, standard ? 2 : 3);
+  fields.require_off("spin", "null", "spin models");
+
+  potential::Model model;
+  for (const Json& name : fields.take("type_map").items(potential::max_types)) {
+    model.type_map.push_back(name.text());
+  }
+  source.names = static_cast<int>(model.type_map.size());
+  source.types = standard ? count_types(source, json["fitting"]) : source.names;
+  model.atom_exclude_types = read_types(source, fields.take("atom_exclude_types"));
+  model.pair_exclude_types = read_type_pairs(source, fields.take("pair_exclude_types"));
+  if (standard) {
+    model.descriptors = read_descriptors(source, fields.take("descriptor"));
+    model.fitting = read_fitting(source, fields.take("fitting"));
+  }
+
+  Fields variables(fields.take("@variables"));
+  model.out_bias =
+      read_out_bias(source, variables.take("out_bias"), std::max(model.tensor_size(), 1));
+  if (model.tensor_size() > 0) {
+    finish_tensor(source, json["fitting"], model.out_bias, model);
+    model.out_bias.assign(source.types, 0);
+  }
+  variables.ignore({"out_std"});
+  variables.refuse_others();
+  if (!standard) model = read_mixture(source, json, fields, std::move(model));
+  // Training has already put these into the biases.
+  fields.ignore({"rcond", "preset_out_bias"});
+  fields.refuse_others();
+  return model;
+}
+
 Json parse_description(const std::string& name, std::string_view text) {
   if (text.size() > max_model_json_bytes) {
     throw Error(dptab::detail::concat(name, ": the JSON has ", text.size(), " bytes; the limit is ",
@@ -120,11 +130,18 @@ Json parse_description(const std::string& name, std::string_view text) {
 potential::Model read_description(const Json& root, ArrayStore& store, std::size_t file_bytes) {
   const bool from_tensorflow = is_from_tensorflow(root);
   // The first pass finds what is unsupported or absurd before any array is read.
-  read_root({ModelArrays(store, file_bytes, true), from_tensorflow}, root);
-  potential::Model model =
-      read_root({ModelArrays(store, file_bytes, false), from_tensorflow}, root);
+  const auto source = [&](bool shapes_only) -> Source {
+    return {ModelArrays(store, file_bytes, shapes_only), from_tensorflow,
+            root["backend"].equals("\"PyTorch\""), !root["pt_version"].is_null()};
+  };
+  read_root(source(true), root);
+  potential::Model model = read_root(source(false), root);
   if (from_tensorflow) {
-    refuse_lost_biases(root, model);
+    if (!root["model"]["type"].equals("\"standard\""))
+      root["backend"].fail("converts only standard models; give the original .pb file");
+    if (model.property() != potential::Property::dipole) refuse_lost_biases(root, model);
+    if (model.property() == potential::Property::polarizability)
+      restore_tensorflow_polarizability(root, model);
     refuse_lost_formulas(root, model);
     restore_tensorflow_rules(model, static_cast<int>(model.out_bias.size()));
   }

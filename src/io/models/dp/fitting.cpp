@@ -7,9 +7,18 @@ namespace {
 
 using potential::max_fitting_width;
 
-void refuse_features(Fields& fields) {
-  check_version(fields, 4);
-  fields.require_off("var_name", "\"energy\"", "properties other than the energy");
+potential::Property read_property(const Json& type) {
+  if (type.text() == "ener") return potential::Property::energy;
+  if (type.text() == "dipole") return potential::Property::dipole;
+  if (type.text() == "polar") return potential::Property::polarizability;
+  type.fail("the fitting ", type.shown(),
+            " is not supported; dptab evaluates energies, dipoles and polarizabilities");
+}
+
+void refuse_features(Fields& fields, potential::Property property) {
+  check_version(fields, property == potential::Property::polarizability ? 5 : 4);
+  if (property == potential::Property::energy)
+    fields.require_off("var_name", "\"energy\"", "properties other than the energy");
   fields.require_off("dim_out", "1", "several outputs for each atom");
   fields.require_off("use_aparam_as_mask", "false", "atom parameters as a mask");
   fields.require_off("tot_ener_zero", "false", "shifting the total energy to zero");
@@ -88,12 +97,10 @@ void read_parameters(Source& source, Fields& fields, Fields& variables,
 }  // namespace
 
 int count_types(const Source& source, const Json& fitting) {
-  const Json type = fitting["type"];
-  if (type.text() != "ener") {
-    type.fail("the fitting ", type.shown(), " is not supported; dptab evaluates energy models");
-  }
+  const bool is_energy = read_property(fitting["type"]) == potential::Property::energy;
   const Json biases = fitting["@variables"]["bias_atom_e"];
-  const Extents shape = squeezed(source.arrays.shape(biases));
+  const Extents stored = source.arrays.shape(biases);
+  const Extents shape = is_energy ? squeezed(stored) : stored;
   const std::int64_t types = shape.empty() ? 1 : shape[0];
   if (types < 1 || types > potential::max_types) {
     biases.fail("the number of types must be from 1 to ", potential::max_types, ", got ", types);
@@ -103,15 +110,20 @@ int count_types(const Source& source, const Json& fitting) {
 
 potential::Fitting read_fitting(Source& source, const Json& json) {
   Fields fields(json);
-  refuse_features(fields);
   potential::Fitting fitting;
+  fitting.property = read_property(json["type"]);
+  refuse_features(fields, fitting.property);
   const bool one_net = fields.take("mixed_types").flag();
   fitting.nets = read_networks(source, fields.take("nets"), one_net ? 0 : 1, max_fitting_width);
   fitting.exclude_types = read_types(source, fields.take("exclude_types"));
   fitting.vacuum_types = read_vacuum_types(source, fields.take("atom_ener"), one_net);
 
   Fields variables(fields.take("@variables"));
-  fitting.bias_atom_e = source.arrays.read(variables.take("bias_atom_e"), {source.types, 1});
+  if (fitting.property == potential::Property::energy) {
+    fitting.bias_atom_e = source.arrays.read(variables.take("bias_atom_e"), {source.types, 1});
+  } else {
+    read_tensor_fitting(source, fields, variables, fitting);
+  }
   read_parameters(source, fields, variables, fitting);
   read_case_embedding(source, fields.take("dim_case_embd"), variables.take("case_embd"), fitting);
   variables.refuse_others();

@@ -40,7 +40,13 @@ bool all_zero(const std::vector<double>& values) {
   return std::all_of(values.begin(), values.end(), [](double value) { return value == 0; });
 }
 
-/// The value at `path` in the training input, or something that is no list if there is none.
+/// Every input of DeePMD-kit 3 has this option.
+bool is_from_version_3(const Json& root) {
+  return training_option(root, {"pair_exclude_types"}).is_list();
+}
+
+}  // namespace
+
 Json training_option(const Json& root, std::initializer_list<const char*> path) {
   Json value = root["model_def_script"];
   for (const char* key : path) {
@@ -49,13 +55,6 @@ Json training_option(const Json& root, std::initializer_list<const char*> path) 
   }
   return value;
 }
-
-/// Every input of DeePMD-kit 3 has this option.
-bool is_from_version_3(const Json& root) {
-  return training_option(root, {"pair_exclude_types"}).is_list();
-}
-
-}  // namespace
 
 void refuse_lost_formulas(const Json& root, const potential::Model& model) {
   const auto has_option = [&](const char* key) {
@@ -102,7 +101,8 @@ void refuse_lost_biases(const Json& root, const potential::Model& model) {
         "give the original .pth or .pb file");
   }
   // The TensorFlow training of DeePMD-kit 3 fills bias_atom_e.
-  if (is_from_version_3(root) && no_biases && given_zeros < model.out_bias.size()) {
+  if (is_from_version_3(root) && model.tensor_size() == 0 && no_biases &&
+      given_zeros < model.out_bias.size()) {
     root["backend"].fail(
         "all energy biases are zero, as when a model of another back end was converted by way of "
         "a .pb file; give the original .pth or .pb file");

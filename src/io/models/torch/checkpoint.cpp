@@ -71,6 +71,12 @@ void add_descriptor_options(Tree& module, Tree options) {
   add_options(module, std::move(options));
 }
 
+void add_standard_options(Tree& atomic, Tree options) {
+  add_descriptor_options(atomic["descriptor"], take(options, "descriptor"));
+  add_options(atomic["fitting_net"], take(options, "fitting_net"));
+  add_options(atomic, std::move(options));
+}
+
 }  // namespace
 
 Checkpoint read_checkpoint(const Pickle& pickle, const std::string& head) {
@@ -99,12 +105,17 @@ Checkpoint read_checkpoint(const Pickle& pickle, const std::string& head) {
   // These keys say what kind of model it is, as the class of a frozen one does.
   model["type"] = options.value("type", "standard");
   options.erase("type");
+  if (!take(options, "use_srtab").is_null() && model["type"] == "standard") model["type"] = "zbl";
   if (!take(options, "spin").is_null()) model["type"] = "spin_ener";
-  if (!take(options, "use_srtab").is_null()) model["type"] = "zbl";
   const std::string bridging = lower_case(options.value("bridging_method", "none"));
-  if (model["type"] == "standard" && !bridging.empty() && bridging != "none") model["type"] = "zbl";
+  if (!bridging.empty() && bridging != "none") model["type"] = "bridging_method " + bridging;
   model["modifier"] = take(options, "modifier");
-  if (model["type"] != "standard" || !model.contains("atomic_model")) return checkpoint;
+  const bool has_members = model["type"] == "zbl" || model["type"] == "linear_ener";
+  if ((model["type"] != "standard" && !has_members) || !model.contains("atomic_model"))
+    return checkpoint;
+  Tree& atomic = model["atomic_model"];
+  if (has_members)
+    add_member_options(atomic, options, checkpoint.exportable, maker, add_standard_options);
 
   // These steer training, or belong to the kinds above.
   drop(options, {"data_stat_nbatch",
@@ -128,10 +139,7 @@ Checkpoint read_checkpoint(const Pickle& pickle, const std::string& head) {
                  "bridging_r_inner",
                  "bridging_r_outer",
                  "_comment"});
-  Tree& atomic = model["atomic_model"];
-  add_descriptor_options(atomic["descriptor"], take(options, "descriptor"));
-  add_options(atomic["fitting_net"], take(options, "fitting_net"));
-  add_options(atomic, std::move(options));
+  (has_members ? add_options : add_standard_options)(atomic, std::move(options));
   return checkpoint;
 }
 

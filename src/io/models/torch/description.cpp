@@ -67,15 +67,6 @@ void group_variables(Tree& module, std::initializer_list<const char*> names) {
   for (const char* name : names) module["@variables"][name] = take(module, name);
 }
 
-/// A list of modules has the attributes 0, 1 and so on.
-Tree as_list(Tree modules) {
-  drop(modules, {"@class"});
-  Tree list = Tree::array();
-  while (list.size() < modules.size())
-    list.push_back(std::move(modules.at(std::to_string(list.size()))));
-  return list;
-}
-
 /// What a checkpoint's layers do not say about themselves.
 struct LayerRule {
   std::string activation;
@@ -176,8 +167,12 @@ class Describer {
   Tree atomic_model(Tree model) {
     exclusions(model, "atom_excl", "atom_exclude_types", false);
     exclusions(model, "pair_excl", "pair_exclude_types", true);
-    model["descriptor"] = descriptor(take(model, "descriptor"));
-    model["fitting"] = fitting(take(model, "fitting_net"));
+    if (model.contains("models")) {
+      describe_members(model, [&](Tree member) { return atomic_model(std::move(member)); });
+    } else if (!model.contains("tab")) {
+      model["descriptor"] = descriptor(take(model, "descriptor"));
+      model["fitting"] = fitting(take(model, "fitting_net"));
+    }
     group_variables(model, {"out_bias", "out_std"});
     // A descriptor that takes the charge and the spin is refused for what it is.
     drop(model, {"ntypes", "rcut", "sel", "bias_keys", "max_out_size", "n_out", "data_stat_protect",
@@ -225,7 +220,11 @@ class Describer {
   }
 
   Tree fitting(Tree module) {
-    if (name_kind(module, "ener") != "ener") return module;
+    const std::string kind = name_kind(module, "ener");
+    if (kind != "ener" && kind != "dipole" && kind != "polar") return module;
+    // A checkpoint may have the scale only as an option.
+    if (kind == "polar" && module["scale"].is_object()) group_variables(module, {"scale"});
+    if (kind == "polar") group_variables(module, {"constant_matrix"});
     exclusions(module, "emask", "exclude_types", false);
     const std::size_t nets =
         describe_networks(module, "filter_layers", "nets", layer_rule(module, true));
@@ -256,7 +255,8 @@ class Describer {
     const Json mask = Json::of(mask_name, take(holder, "type_mask"));
     const Extents shape = tensors_.shape(mask);
     constexpr std::int64_t most = (potential::max_types + 1) * (potential::max_types + 1);
-    if (shape.size() != 1 || shape[0] > most || ++masks_ > 2 * potential::max_descriptors) {
+    if (shape.size() != 1 || shape[0] > most ||
+        ++masks_ > 4 * (potential::max_descriptors + potential::max_members)) {
       mask.fail("the model has too many types or descriptors, or a mask of shape ", to_text(shape));
     }
     const std::vector<double> kept = tensors_.values(mask);
@@ -277,9 +277,11 @@ class Describer {
 
 Tree describe_modules(Tree model, Tensors& tensors, bool& compressed) {
   Tree root = {{"model_def_script", {{"modifier", take(model, "modifier")}}}};
+  if (!model.contains("_min_nbor_dist")) root["backend"] = "PyTorch";
   rename(model, "_min_nbor_dist", "min_nbor_dist");
   root["min_nbor_dist"] = take(model, "min_nbor_dist");
-  if (name_kind(model, "") == "standard") {
+  if (const std::string kind = name_kind(model, "");
+      kind == "standard" || kind == "zbl" || kind == "linear_ener") {
     if (!model.contains("atomic_model")) {
       throw Error("has no atomic_model; dptab reads PyTorch models from DeePMD-kit 3.0.0b0 on");
     }

@@ -4,6 +4,7 @@
 // frozen model is stored as such a tree, and a checkpoint is made into one. `describe_modules`
 // turns either into the description that dp/ reads. Errors do not name the file.
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "io/models/torch/pickle.hpp"
@@ -33,6 +34,8 @@ class TreeMaker {
 /// Removes a member, and returns it or null.
 Tree take(Tree& object, const std::string& key);
 void drop(Tree& object, std::initializer_list<const char*> keys);
+/// A list of modules has the attributes 0, 1 and so on.
+Tree as_list(Tree modules);
 
 struct Checkpoint {
   Tree model;               ///< with the training input's options among the attributes
@@ -41,6 +44,12 @@ struct Checkpoint {
 };
 
 Checkpoint read_checkpoint(const Pickle& pickle, const std::string& head);
+
+/// Moves what the `options` of a linear or ZBL checkpoint say of its members into their modules.
+void add_member_options(Tree& atomic, Tree& options, bool exportable, TreeMaker& maker,
+                        const std::function<void(Tree&, Tree)>& add_standard_options);
+/// Describes the members of a linear or ZBL model.
+void describe_members(Tree& model, const std::function<Tree(Tree)>& describe_atomic_model);
 
 /// Attributes that are not known here are passed on, for the description's reader to refuse.
 /// `compressed` is set if the model holds tables beside its networks.

@@ -22,6 +22,7 @@ class NestedLists : public ArrayStore {
 /// The back end pt-expt evaluates se_atten on a graph of neighbours, which has no empty slots. Ours
 /// add nothing only if their row of the environment matrix is zero, and no softmax counts them.
 void require_silent_padding(const potential::Model& model) {
+  for (const potential::Member& member : model.members) require_silent_padding(member.model);
   for (const potential::Descriptor& descriptor : model.descriptors) {
     if (descriptor.kind != potential::DescriptorKind::se_atten &&
         descriptor.kind != potential::DescriptorKind::se_atten_v2)

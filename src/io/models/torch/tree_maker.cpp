@@ -135,6 +135,14 @@ Tree take(Tree& object, const std::string& key) {
   return value;
 }
 
+Tree as_list(Tree modules) {
+  drop(modules, {"@class"});
+  Tree list = Tree::array();
+  while (list.size() < modules.size())
+    list.push_back(std::move(modules.at(std::to_string(list.size()))));
+  return list;
+}
+
 void drop(Tree& object, std::initializer_list<const char*> keys) {
   for (const char* key : keys) take(object, key);
 }

@@ -103,18 +103,41 @@ class AtomTiles {
   KOKKOS_FORCEINLINE_FUNCTION void add_product(Factor left, const PerRow<Real>& scales,
                                                const TileMatrix<Real>& weights, Wide& sums) const {
     const TileShare* own = at(left, first);
+    squad.team.wave_sync();
+    own += touch_own(left) |
+           squad.template touch<steps * Tiles * squad_size, sharing_squads, Access::constant>(
+               weights.shares, first / tile_rows);
     squad.template multiply_add<steps, false>(
         [&](int step) { return squad.template load_left<steps>(own, step); },
         RightShares<Access::constant>{weights.shares, Tiles * squad_size, squad_size},
         {{scales[0] * weights.scale, scales[1] * weights.scale}}, sums);
   }
 
+  /// As `Squad::touch`, for the squad's rows of a factor.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t touch_own(Factor factor) const {
+    return squad.template touch<tile_rows * shares_per_row>(at(factor, first));
+  }
+  /// The same for `Block` tiles of partners: for their records in one role, and for their rows of
+  /// a factor and of the next one.
+  template <int Block>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t touch_records(bool of_keys, int first_partner) const {
+    constexpr int shares = Block * tile_columns * per_record / pack_size<Real>;
+    return of_keys ? squad.template touch<shares>(own_.keys() + first_partner)
+                   : squad.template touch<shares>(own_.queries() + first_partner);
+  }
+  template <int Block>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t touch_partners(Factor factor, int first_partner) const {
+    return touch_shared<Block * tile_columns>(at(factor, first_partner)) |
+           touch_shared<Block * tile_columns>(at(factor, rows.capacity + first_partner));
+  }
+
   /// The products of the squad's rows of `left` with `Block` tiles of rows of `right`, as stored.
   template <int Block>
   KOKKOS_FORCEINLINE_FUNCTION Strip<Real, Block> products(Factor left, Factor right,
-                                                          int first_partner) const {
+                                                          int first_partner,
+                                                          std::uint32_t touched) const {
     return squad.template multiply<steps, Block>(
-        at(left, first), {at(right, first_partner), squad_size, steps * squad_size});
+        at(left, first) + touched, {at(right, first_partner), squad_size, steps * squad_size});
   }
 
   /// Adds the rows of `right` from `first_partner` on to `sums`, each `weights` times `factor`
@@ -126,7 +149,9 @@ class AtomTiles {
     const PerRow<Real> scales = squad.rescale(weights);
     squad.template multiply_add<Strip<Real, Block>::steps, true>(
         [&](int step) { return squad.left_of(weights, step); },
-        RightShares<Access::normal>{at(right, first_partner), Tiles * squad_size, squad_size},
+        RightShares<Access::normal>{at(right, first_partner),
+                                    tiles_per_step<Real> * tile_columns * shares_per_row,
+                                    squad_size},
         {{scales[0] * factor[0], scales[1] * factor[1]}}, sums);
   }
 
@@ -182,7 +207,14 @@ class AtomTiles {
   int first;  ///< the squad's first row
 
  private:
-  static constexpr int shares_per_row = Tiles * tile_columns / pack_size<Real>;
+  static constexpr int shares_per_row = steps * squad_size / half_tile;
+
+  /// So many squads share the touching of what all of them read.
+  static constexpr int sharing_squads = 4;
+  template <int Rows>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t touch_shared(const TileShare* shares) const {
+    return squad.template touch<Rows * shares_per_row, sharing_squads>(shares, first / tile_rows);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Index place(int half, int tile) const {
     constexpr int width = Tiles * tile_columns;
@@ -216,23 +248,21 @@ class AtomTiles {
   TileWorkspace<Real> own_;
 };
 
-/// Takes the team's share of the centres through the layers, in the order of `Pass`. The squads
+/// A team takes one centre after the other through the layers, in the order of `Pass`. The squads
 /// share an atom's rows: all `prepare` theirs, and then all `attend`.
 template <class Pass, class Real, int Tiles>
 struct TileKernel {
   static constexpr int max_team_size = TileTeams<Real>::most_threads;
   static constexpr int min_teams_per_unit = TileTeams<Real>::per_unit;
   TileWork<Real> work;
+  ScratchSlot<int> taken;
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const int layers = work.rows.rules.layers;
-    int first = team.rank() / squad_size * tile_rows;
-    // This shows the compiler that a wave stays together, and can share its registers for
-    // addresses.
-    if constexpr (Team::wave_size == squad_size) first = team.shuffle(first, 0);
+    const int first = same_in_squad(team, team.rank() / squad_size * tile_rows);
     const int stride = team.size() / squad_size * tile_rows;
-    for (Index centre = team.index(); centre < work.rows.centres; centre += team.count()) {
+    for (Index centre = team.index(); centre < work.rows.centres; centre = next(team)) {
       const AtomRows<Real> rows = work.rows.of(centre);
       const int end = round_up(rows.count, row_block);
       for (int step = 0; step < layers; ++step) {
@@ -245,6 +275,21 @@ struct TileKernel {
         team.barrier();
       }
     }
+  }
+
+  /// Atoms differ in their rows, so whichever team is free takes the next one.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Index next(const Team& team) const {
+    if (team.rank() == 0)
+      team.scratch(taken).store(0, team.fetch_add(work.rows.taken + Pass::reversed, 1));
+    team.barrier();
+    return team.count() + same_in_squad(team, team.scratch(taken).load(0));
+  }
+
+  /// Shows the compiler that a wave stays together, and can share its registers for addresses.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static int same_in_squad(const Team& team, int value) {
+    return Team::wave_size == squad_size ? team.shuffle(value, 0) : value;
   }
 };
 

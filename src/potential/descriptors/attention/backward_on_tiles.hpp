@@ -122,15 +122,23 @@ struct BackwardOnTiles {
     const PerRow<Real> own = OfKey ? scales.input : scales.query;
     const PerRow<Real> factor =
         a.squad.split ? PerRow<Real>{{1 / own[0], 1 / own[1]}} : PerRow<Real>{{1, 1}};
-    const auto products = [&](Factor of_query, int first) {
-      return OfKey ? a.template products<block>(Factor::inputs, of_query, first)
-                   : a.template products<block>(of_query, Factor::inputs, first);
+    const auto products = [&](Factor of_query, int first, std::uint32_t touched) {
+      return OfKey ? a.template products<block>(Factor::inputs, of_query, first, touched)
+                   : a.template products<block>(of_query, Factor::inputs, first, touched);
     };
     RowGradient<Real> rows[2] = {};
     DPTAB_NO_UNROLL
     for (int first = 0; first < a.rows.count; first += block * tile_columns) {
-      Strip<Real, block> scores = products(Factor::queries, first);
-      Strip<Real, block> shares = products(Factor::gradients, first);
+      const auto touch = [&](Factor factor_of_partners) {
+        return a.template touch_partners<block>(factor_of_partners, first);
+      };
+      const std::uint32_t touched =
+          a.template touch_records<block>(!OfKey, first) |
+          (OfKey ? a.touch_own(Factor::inputs) | touch(Factor::queries) | touch(Factor::gradients)
+                 : a.touch_own(Factor::queries) | a.touch_own(Factor::gradients) |
+                       touch(Factor::inputs));
+      Strip<Real, block> scores = products(Factor::queries, first, touched);
+      Strip<Real, block> shares = products(Factor::gradients, first, touched);
       const auto own_role = [&](int row) { return role_of<OfKey>(a, row); };
       const decltype(own_role(0)) own_rows[2] = {own_role(a.row(0)), own_role(a.row(1))};
       DPTAB_UNROLL

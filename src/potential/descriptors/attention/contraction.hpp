@@ -38,7 +38,7 @@ struct Contraction {
       const Real own_scale = scale[m];
       const Real own_shift = shift[m];
       double sums[4] = {};
-      DPTAB_UNROLL_BY(4)
+      DPTAB_UNROLL_BY(8)
       for (int j = 0; j < rows.count; ++j) {
         const double g = (z[j * rows.stride] * own_scale + own_shift) * rows.slots[j].copies;
         DPTAB_UNROLL
@@ -74,36 +74,53 @@ struct Contraction {
     }
     rows.pad(rows.gradient, channels, 0, 0, rows.capacity, team.rank(), team.size());
     team.barrier();
-    for (int j = team.wave(); j < rows.count; j += team.waves()) {
-      AttentionSlot& slot = rows.slots[j];
-      const Real* z = rows.state(layers) + j * rows.stride;
-      Real* gradient = rows.gradient + j * rows.stride;
-      const Real r[4] = {static_cast<Real>(slot.r[0]), static_cast<Real>(slot.r[1]),
-                         static_cast<Real>(slot.r[2]), static_cast<Real>(slot.r[3])};
-      Real dE_dr[4] = {};
-      for (ColumnBatch<Team::wave_size> batch{team.lane(), channels}; batch.any(); batch.next()) {
-        Real found[decltype(batch)::size];
-        batch.each([&](int i, int m) { found[i] = z[m] * scale[m] + shift[m]; });
-        DPTAB_UNROLL
-        for (int i = 0; i < batch.size; ++i) {
-          const int m = batch.first + i * Team::wave_size;
-          if (m >= channels) break;
-          Real dE_dg = 0;
-          DPTAB_UNROLL
-          for (int c = 0; c < 4; ++c) {
-            dE_dr[c] += dE_dB[c * channels + m] * found[i];
-            dE_dg += dE_dB[c * channels + m] * r[c];
-          }
-          gradient[m] = dE_dg * scale[m];
-        }
+    using Channels = ColumnBatch<Team::wave_size>;
+    // All lanes of a wave take part in each round, whether they have a channel left or not.
+    for (int first = 0; first < channels; first += Channels::size * Team::wave_size) {
+      const Channels batch{first + team.lane(), channels};
+      Real weights[4][Channels::size] = {};
+      Real shifted[4] = {};
+      DPTAB_UNROLL
+      for (int c = 0; c < 4; ++c) {
+        Real terms[Channels::size] = {};
+        batch.each_once([&](int i, int m) {
+          weights[c][i] = dE_dB[c * channels + m] * scale[m];
+          terms[i] = dE_dB[c * channels + m] * shift[m];
+        });
+        for (const Real term : terms) shifted[c] += term;
       }
-      DPTAB_UNROLL
-      for (int c = 0; c < 4; ++c) dE_dr[c] = wave_reduce(team, dE_dr[c], Sum{});
-      if (team.lane() > 0) continue;
-      DPTAB_UNROLL
-      for (int c = 0; c < 4; ++c) slot.dE_dr[c] = dE_dr[c];
-      slot.dE_dgate = 0;
+      for (int j = team.wave(); j < rows.count; j += team.waves())
+        differentiate_row(team, rows, j, batch, weights, shifted);
     }
+  }
+
+  /// A lane's `weights` are dE/dB times the scale, and `shifted` the sums of dE/dB times the shift.
+  template <class Team, class Channels>
+  KOKKOS_FORCEINLINE_FUNCTION void differentiate_row(const Team& team, const AtomRows<Real>& rows,
+                                                     int j, const Channels& batch,
+                                                     const Real (&weights)[4][Channels::size],
+                                                     const Real (&shifted)[4]) const {
+    AttentionSlot& slot = rows.slots[j];
+    const Real* state = rows.state(layers) + j * rows.stride;
+    Real z[Channels::size] = {};
+    batch.each([&](int i, int m) { z[i] = state[m]; });
+    const Real r[4] = {static_cast<Real>(slot.r[0]), static_cast<Real>(slot.r[1]),
+                       static_cast<Real>(slot.r[2]), static_cast<Real>(slot.r[3])};
+    Real* gradient = rows.gradient + j * rows.stride;
+    batch.each_once([&](int i, int m) {
+      gradient[m] =
+          weights[0][i] * r[0] + weights[1][i] * r[1] + weights[2][i] * r[2] + weights[3][i] * r[3];
+    });
+    const bool starts = batch.first == team.lane();
+    DPTAB_UNROLL
+    for (int c = 0; c < 4; ++c) {
+      Real sum = shifted[c];
+      DPTAB_SIMD_SUM(sum)
+      for (int i = 0; i < Channels::size; ++i) sum += weights[c][i] * z[i];
+      sum = wave_reduce(team, sum, Sum{});
+      if (team.lane() == 0) slot.dE_dr[c] = starts ? sum : slot.dE_dr[c] + sum;
+    }
+    if (team.lane() == 0) slot.dE_dgate = 0;
   }
 };
 

@@ -53,10 +53,25 @@ class RowsFromTables {
     return {a_.d.table.values + place.start, strip, static_cast<Real>(values.gate), place.offset};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static ValueAndSlope<Real> channel(const EmbeddedRow<Real>& row,
-                                                                 int m) {
-    const Real* slice = row.source + m / axis_slice * axis_slice * SlicedTables<Real>::terms;
-    return channel_of(slice, axis_slice, m % axis_slice).value_and_slope(row.offset);
+  /// The channels that a lane takes at once. Tables and strips have whole packs of them.
+  static constexpr int pack = pack_size<Real>;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<ValueAndSlope<Real>, pack> channels(
+      const Team& team, const EmbeddedRow<Real>& row, unsigned first) {
+    constexpr int terms = SlicedTables<Real>::terms;
+    const Real* from = row.source + (first / axis_slice * axis_slice * terms + first % axis_slice);
+    Pack<Real, pack> a[terms];
+    DPTAB_UNROLL
+    for (int term = 0; term < terms; ++term)
+      a[term] = load_pack<pack, Access::constant>(team, from + term * axis_slice);
+    Pack<ValueAndSlope<Real>, pack> found;
+    DPTAB_UNROLL
+    for (int i = 0; i < pack; ++i) {
+      const Quintic<Real> quintic{{a[0][i], a[1][i], a[2][i], a[3][i], a[4][i], a[5][i]}};
+      found[i] = quintic.value_and_slope(row.offset);
+    }
+    return found;
   }
   KOKKOS_FORCEINLINE_FUNCTION static void take_gradient(const EmbeddedRow<Real>& /*row*/, int /*m*/,
                                                         Real /*gradient*/) {}
@@ -102,10 +117,13 @@ class RowsFromNetworks {
             a_.d.strip_factor(slot.values.gate), 0};
   }
 
+  static constexpr int pack = 1;
+
   /// The slope is left to the network's own way back, which starts from `take_gradient`.
-  KOKKOS_FORCEINLINE_FUNCTION static ValueAndSlope<double> channel(const EmbeddedRow<double>& row,
-                                                                   int m) {
-    return {row.source[m], 0};
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static Pack<ValueAndSlope<double>, 1> channels(
+      const Team& /*team*/, const EmbeddedRow<double>& row, unsigned first) {
+    return {{{row.source[first], 0}}};
   }
   KOKKOS_FORCEINLINE_FUNCTION static void take_gradient(const EmbeddedRow<double>& row, int m,
                                                         double gradient) {
@@ -156,7 +174,9 @@ struct EmbedRows {
         const Pack<Real, 2> sums = differentiate(team, row, rows.gradient + at);
         if (team.lane() == i) own_sums = sums;
       } else {
-        embed(team, row, rows.state(0) + at);
+        each_channel(team, row, [&](int m, const ValueAndSlope<Real>& g, Real strip) {
+          rows.states[at + m] = g.value * (1 + row.factor * strip);
+        });
       }
     }
 
@@ -173,20 +193,26 @@ struct EmbedRows {
     } else {
       rows.slots[j] = slot;
       if (j == 0) all.counts[centre] = source.count();
+      if (j == 0 && centre == 0) all.taken[0] = all.taken[1] = 0;
     }
   }
 
  private:
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void embed(const Team& team, const EmbeddedRow<Real>& row,
-                                         Real* to) const {
-    using Channels = ColumnBatch<Team::wave_size>;
-    for (Channels batch{team.lane(), all.rules.channels}; batch.any(); batch.next()) {
-      Real values[Channels::size];
-      batch.each([&](int i, int m) { values[i] = Source::channel(row, m).value; });
-      if (row.strip != nullptr)
-        batch.each([&](int i, int m) { values[i] *= 1 + row.factor * row.strip[m]; });
-      batch.each_once([&](int i, int m) { to[m] = values[i]; });
+  /// Calls `body(m, value and slope, strip)` for the lane's channels.
+  template <class Team, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_channel(const Team& team, const EmbeddedRow<Real>& row,
+                                                const Body& body) const {
+    constexpr int pack = Source::pack;
+    const int channels = all.rules.channels;
+    DPTAB_NO_UNROLL
+    for (int first = team.lane() * pack; first < channels; first += Team::wave_size * pack) {
+      const auto found = Source::channels(team, row, first);
+      Pack<Real, pack> strip{};
+      if (row.strip != nullptr) strip = load_pack<pack, Access::constant>(team, row.strip + first);
+      DPTAB_UNROLL
+      for (int i = 0; i < pack; ++i) {
+        if (first + i < channels) body(first + i, found[i], strip[i]);
+      }
     }
   }
 
@@ -197,15 +223,12 @@ struct EmbedRows {
                                                           const Real* gradient) const {
     Real by_input = 0;
     Real by_factor = 0;
-    DPTAB_UNROLL_BY(4)
-    for (int m = team.lane(); m < all.rules.channels; m += Team::wave_size) {
-      const ValueAndSlope<Real> g = Source::channel(row, m);
-      const Real strip = row.strip != nullptr ? row.strip[m] : 0;
+    each_channel(team, row, [&](int m, const ValueAndSlope<Real>& g, Real strip) {
       const Real by_g = gradient[m] * (1 + row.factor * strip);
       by_input += by_g * g.slope;
       by_factor += gradient[m] * g.value * strip;
       Source::take_gradient(row, m, by_g);
-    }
+    });
     return {{wave_reduce(team, by_input, Sum{}), wave_reduce(team, by_factor, Sum{})}};
   }
 };

@@ -57,8 +57,11 @@ struct ForwardOnTiles {
     PerRow<Real> totals{};
     DPTAB_NO_UNROLL
     for (int first = 0; first < a.rows.count; first += row_block) {
+      const std::uint32_t touched = a.touch_own(Factor::queries) |
+                                    a.template touch_records<block>(true, first) |
+                                    a.template touch_partners<block>(Factor::inputs, first);
       Strip<Real, block> weights =
-          a.template products<block>(Factor::queries, Factor::inputs, first);
+          a.template products<block>(Factor::queries, Factor::inputs, first, touched);
       Strip<Real, block> logits;
       const Query<Real> queries[2] = {a.query(a.row(0)), a.query(a.row(1))};
       const PerRow<Real> before = largest;

@@ -10,10 +10,10 @@ namespace dptab::potential::detail {
 
 /// Calls `body(tiles)` for the narrowest kernel with room for the channels and a 1 after them.
 /// Returns its width, or 0. The checker is slow, and gets only a narrow one.
-template <class Real, class Body>
+template <class Body>
 static int with_tiles_for(int channels, const Body& body) {
   const auto offer = [&](auto most_channels) {
-    constexpr int tiles = round_up(most_channels() / tile_columns + 1, tiles_per_step<Real>);
+    constexpr int tiles = most_channels() / tile_columns + 1;
     if (channels >= tiles * tile_columns) return 0;
     body(std::integral_constant<int, tiles>{});
     return tiles * tile_columns;
@@ -28,23 +28,26 @@ static int with_tiles_for(int channels, const Body& body) {
 
 template <class Space, class Real>
 int LayersOnTiles<Space, Real>::width_for(int channels) {
-  return has_tiles_for<Space, Real>() ? with_tiles_for<Real>(channels, [](auto) {}) : 0;
+  return has_tiles_for<Space, Real>() ? with_tiles_for(channels, [](auto) {}) : 0;
 }
 
 template <class Space, class Real>
 void LayersOnTiles<Space, Real>::run([[maybe_unused]] const Space& space,
-                                     [[maybe_unused]] const TeamGrid& grid,
+                                     [[maybe_unused]] TeamGrid grid,
                                      [[maybe_unused]] const TileWork<Real>& work,
                                      [[maybe_unused]] bool backward) {
   if constexpr (has_tiles_for<Space, Real>()) {
-    with_tiles_for<Real>(work.rows.rules.channels, [&](auto tiles) {
+    ScratchLayout scratch;
+    const ScratchSlot<int> taken = scratch.add<int>(1);
+    grid.scratch_bytes = scratch.bytes();
+    with_tiles_for(work.rows.rules.channels, [&](auto tiles) {
       constexpr int count = decltype(tiles)::value;
       if (backward) {
         launch(space, "dptab::potential::attention_tiles_backward", grid,
-               TileKernel<BackwardOnTiles, Real, count>{work});
+               TileKernel<BackwardOnTiles, Real, count>{work, taken});
       } else {
         launch(space, "dptab::potential::attention_tiles_forward", grid,
-               TileKernel<ForwardOnTiles, Real, count>{work});
+               TileKernel<ForwardOnTiles, Real, count>{work, taken});
       }
     });
   }

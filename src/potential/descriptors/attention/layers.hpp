@@ -87,7 +87,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
   void reserve(int centres) override {
     const Index rows = Index{centres} * capacity_;
     teams_ = std::min(centres, most_teams());
-    counts_.reserve(centres);
+    counts_.reserve(centres + 2);
     slots_.reserve(rows);
     notes_.reserve(rows * rules_.layers);
     states_.reserve(centres * per_state() * (rules_.layers + 1));
@@ -110,6 +110,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
     return {
         rules_,
         chunk.centres,
+        counts_.data() + 2,
         counts_.data(),
         {0, capacity_, stride_, slots_.data(), states_.data(), gradients_.data(), notes_.data()}};
   }

@@ -110,6 +110,7 @@ struct ChunkRows {
   AttentionRules rules;
   int centres;
   int* counts;           ///< (centres)
+  int* taken;            ///< (2): the centres that teams have come back for, going forward and back
   AtomRows<Real> first;  ///< the arrays of the other centres follow its own
 
   KOKKOS_FORCEINLINE_FUNCTION AtomRows<Real> of(Index centre, int count) const {

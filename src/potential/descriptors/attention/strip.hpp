@@ -15,7 +15,7 @@ using PerRow = Pack<Real, 2>;
 /// A thread's part of 16 rows: of each tile, two neighbouring columns in each of two rows.
 template <class Real, int Tiles>
 struct Strip {
-  static constexpr int steps = Tiles / tiles_per_step<Real>;
+  static constexpr int steps = divide_up(Tiles, tiles_per_step<Real>);
   Pack<Real, 4> tiles[Tiles];
 
   /// Calls `body(value, tile, half, column within the pair)`.
@@ -81,7 +81,8 @@ struct Squad {
   template <int Tiles>
   KOKKOS_FORCEINLINE_FUNCTION static LeftShares left_of(const Strip<Real, Tiles>& strip, int step) {
     const Pack<Real, 4>& first = strip.tiles[step * step_tiles];
-    const Pack<Real, 4>& last = strip.tiles[step * step_tiles + step_tiles - 1];
+    const int next = step * step_tiles + 1;
+    const Pack<Real, 4> last = next < Tiles ? strip.tiles[next] : Pack<Real, 4>{};
     return {{share_of(first[0], first[1], last[0], last[1]),
              share_of(first[2], first[3], last[2], last[3])}};
   }
@@ -120,6 +121,25 @@ struct Squad {
         team.template store<TileShare>(to + (Tiles + tile) * squad_size,
                                        share_of(rows[2], rows[3], 0, 0));
     }
+  }
+
+  /// Brings `Count` shares into the L1 cache, or with several `Parts` only one of those, by loading
+  /// a word of each 32 bytes. A product then waits for memory once, and not in each of its steps.
+  /// Returns 0, which has to be used if the loads are to stay.
+  template <int Count, int Parts = 1, Access How = Access::normal>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t touch(const void* first, int part = 0) const {
+    constexpr int sectors = Count / 2;
+    constexpr int per_part = divide_up(sectors, Parts);
+    constexpr int loads = divide_up(per_part, squad_size);
+    static_assert(loads * squad_size <= sectors);
+    const int start = smaller(part % Parts * per_part, sectors - loads * squad_size);
+    // Each thread takes a word from another bank.
+    const auto* words = static_cast<const std::uint32_t*>(first) + 8 * (start + member()) + row(0);
+    std::uint32_t all = 0;
+    DPTAB_UNROLL
+    for (int i = 0; i < loads; ++i)
+      all |= team.template load<std::uint32_t, How>(words + 8 * squad_size * i);
+    return all & zero;
   }
 
   /// One of the `Steps` steps of what `store_by_rows` has stored.

@@ -30,7 +30,8 @@ struct TileWorkspace {
   int capacity;
 
   KOKKOS_FORCEINLINE_FUNCTION static Index values(int capacity, int width) {
-    return Index{capacity} * (factors * width + 2 * per_record + 2);
+    return Index{capacity} *
+           (factors * round_up(width, tiles_per_step<Real> * tile_columns) + 2 * per_record + 2);
   }
   KOKKOS_FORCEINLINE_FUNCTION Query<Real>* queries() const {
     return reinterpret_cast<Query<Real>*>(first);
@@ -67,8 +68,7 @@ struct LayersOnTiles {
   /// The width of the narrowest kernel that serves these channels, or 0 if there is none.
   static int width_for(int channels);
 
-  static void run(const Space& space, const TeamGrid& grid, const TileWork<Real>& work,
-                  bool backward);
+  static void run(const Space& space, TeamGrid grid, const TileWork<Real>& work, bool backward);
 };
 
 }  // namespace dptab::potential::detail

@@ -65,7 +65,7 @@ struct TileLayer : LayerConstants<Real> {
   TileMatrix<Real> grams[roles];  ///< W W^T
 };
 
-/// `width` is a whole number of steps, and more than the channels.
+/// `width` is a whole number of tiles, and more than the channels.
 template <class Real>
 const TileLayer<Real>* upload_tile_layers(const Descriptor& d, int width, Uploader& uploader);
 

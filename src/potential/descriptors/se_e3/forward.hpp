@@ -20,8 +20,13 @@ struct SlotPairs {
   KOKKOS_FORCEINLINE_FUNCTION SlotPairs(const Block& first, const Block& second, bool one_block)
       : js(first), ks(second), same(one_block), partners(same ? ks.count / 2 + 1 : ks.count) {}
 
+  /// Both turns count from the far end. The large terms of near neighbours then come last, and a
+  /// sum in float is not rounded at their size again and again.
   template <class Staged>
-  KOKKOS_FORCEINLINE_FUNCTION Term term(const Staged& staged, int j, int i) const {
+  KOKKOS_FORCEINLINE_FUNCTION Term term(const Staged& staged, int slot_turn,
+                                        int partner_turn) const {
+    const int j = js.count - 1 - slot_turn;
+    const int i = partners - 1 - partner_turn;
     const int k = !same ? i : j + i < ks.count ? j + i : j + i - ks.count;
     const auto a = staged.load(js.first + j);
     const auto b = staged.load(ks.first + k);
@@ -43,13 +48,14 @@ struct SeE3ForwardOnHost : SeE3Slots<Real> {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index centre = item_of_wave(team);
-    this->stage(team, Slots<Real>(this->d, this->chunk, centre), centre);
+    this->stage(team, centre);
     for (int first = 0; first < this->d.functions; first += sum_slice) {
       double sums[sum_slice] = {};
       this->each_pair_of_blocks(
           team, centre,
           [&](int u, const Block& js, int v, const Block& ks, const TableAddress table) {
             const SlotPairs<Real> pairs(js, ks, u == v);
+            const double weight = this->weight(u, v);
             for (int j = 0; j < js.count; ++j) {
               // One sum in float would lose digits over all pairs, so it goes slot by slot.
               Real own[sum_slice] = {};
@@ -61,7 +67,7 @@ struct SeE3ForwardOnHost : SeE3Slots<Real> {
                                       own[m] += term.factor * g.value(at.offset);
                                     });
               }
-              for (int m = 0; m < sum_slice; ++m) sums[m] += own[m];
+              for (int m = 0; m < sum_slice; ++m) sums[m] += weight * own[m];
             }
           });
       this->write_columns(team, centre, first, sums);
@@ -88,18 +94,19 @@ struct SeE3Forward : SeE3Slots<Real> {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Index centre = item_of_wave(team);
     if (centre >= this->chunk.centres) return;
-    this->stage(team, Slots<Real>(this->d, this->chunk, centre), centre);
+    this->stage(team, centre);
     DPTAB_NO_UNROLL
     for (int first = 0; first < this->d.functions; first += slices * sum_slice) {
-      Sums sums{};
+      double totals[slices * per_lane] = {};
       this->each_pair_of_blocks(
           team, centre,
           [&](int u, const Block& js, int v, const Block& ks, const TableAddress table) {
-            add_pairs(team, SlotPairs<Real>(js, ks, u == v), table, first, sums);
+            add_pairs(team, SlotPairs<Real>(js, ks, u == v), table, first, this->weight(u, v),
+                      totals);
           });
       DPTAB_UNROLL
       for (int i = 0; i < slices * per_lane; ++i) {
-        double sum = sums[i];
+        double sum = totals[i];
         DPTAB_UNROLL
         for (int distance = lanes; distance < Team::wave_size; distance *= 2)
           sum += team.shuffle_xor(sum, distance);
@@ -112,8 +119,8 @@ struct SeE3Forward : SeE3Slots<Real> {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void add_pairs(const Team& team, const SlotPairs<Real>& pairs,
-                                             const TableAddress& table, int first,
-                                             Sums& sums) const {
+                                             const TableAddress& table, int first, double weight,
+                                             double (&totals)[slices * per_lane]) const {
     constexpr int wave_size = Team::wave_size;
     const int bottom = 2 * team.wave() * wave_size;
     const int whole_rows = wave_size / pairs.partners;
@@ -121,6 +128,7 @@ struct SeE3Forward : SeE3Slots<Real> {
     int j = team.lane() / pairs.partners;
     int i = team.lane() % pairs.partners;
     int queued = 0;
+    Sums outer_sums{};
     Real powers[2][terms] = {};  // of positive q, and of negative
     DPTAB_NO_UNROLL
     for (int left = pairs.js.count * pairs.partners; left > 0 || queued > 0; left -= wave_size) {
@@ -152,9 +160,10 @@ struct SeE3Forward : SeE3Slots<Real> {
       if (queued < wave_size && left > wave_size) continue;
       const int taken = smaller(queued, wave_size);
       queued -= taken;
-      add_queued(team, bottom + queued, taken, table, first, sums);
+      add_queued(team, bottom + queued, taken, table, first, outer_sums);
     }
 
+    Sums sums{};
     DPTAB_UNROLL
     for (int side = 0; side < 2; ++side) {
       DPTAB_UNROLL
@@ -165,6 +174,9 @@ struct SeE3Forward : SeE3Slots<Real> {
                  for (int p = terms - 1; p >= 0; --p) sums[m] += g.a[p] * powers[side][p];
                });
     }
+    DPTAB_UNROLL
+    for (int m = 0; m < slices * per_lane; ++m)
+      totals[m] += weight * (double{outer_sums[m]} + sums[m]);
   }
 
   template <class Team>

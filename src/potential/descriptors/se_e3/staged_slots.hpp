@@ -1,13 +1,14 @@
 #pragma once
 
 #include "potential/descriptors/channel_sums.hpp"
+#include "potential/descriptors/environment.hpp"
 
 namespace dptab::potential::detail {
 
 /// What both passes share: a centre's slots in scratch, block by block.
 template <class Real>
 struct SeE3Slots : ChannelSums<Real> {
-  using Slot = Pack<Real, 4>;  ///< the slot's weight, then its angular components
+  using Slot = Pack<Real, 4>;  ///< how many slots it stands for, then its angular components
 
   /// A block's slots in scratch: its neighbours, and then one for its padding unless that is zero.
   struct Block {
@@ -15,18 +16,27 @@ struct SeE3Slots : ChannelSums<Real> {
     int count;
   };
 
+  /// Slots are few beside their pairs, and the columns are sensitive, so they are worked out in
+  /// double for either precision.
+  Environment environment;
   ScratchSlot<Slot> staged;
 
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void stage(const Team& team, const Slots<Real>& slots,
-                                         Index centre) const {
-    const int base = team.wave() * (this->chunk.slots + this->chunk.blocks);
-    for (int j = team.lane(); j < slots.count; j += Team::wave_size) {
-      const WeightedSlot<Real> slot = slots[j];
-      Slot values = scaled_environment<Real>(slot, 1);
-      values[0] = slot.weight;
-      const int before = j < slots.neighbours ? j : this->chunk.starts_of(centre)[slot.type + 1];
-      team.scratch(staged).store(base + before + slot.type, values);
+  KOKKOS_FORCEINLINE_FUNCTION void stage(const Team& team, Index centre) const {
+    const Chunk& atoms = this->chunk;
+    const int base = team.wave() * (atoms.slots + atoms.blocks);
+    const int neighbours = atoms.count(centre);
+    for (int j = team.lane(); j < neighbours + atoms.blocks; j += Team::wave_size) {
+      const Neighbour* other = j < neighbours ? atoms.neighbours_of(centre) + j : nullptr;
+      const int u = other != nullptr ? other->type : j - neighbours;
+      const std::int32_t* starts = atoms.starts_of(centre) + u;
+      const int count = other != nullptr ? 1 : environment.sel(u) - (starts[1] - starts[0]);
+      const SlotValues slot =
+          count > 0 ? environment.values(atoms.type(centre), environment.first_slot[u], other)
+                    : SlotValues{};
+      team.scratch(staged).store(base + u + (other != nullptr ? j : starts[1]),
+                                 {{static_cast<Real>(count), static_cast<Real>(slot.r[1]),
+                                   static_cast<Real>(slot.r[2]), static_cast<Real>(slot.r[3])}});
     }
     team.wave_sync();
   }
@@ -53,6 +63,11 @@ struct SeE3Slots : ChannelSums<Real> {
         if (second.count > 0) body(u, first, v, second, this->d.pairs[u * this->d.types + v].table);
       }
     }
+  }
+
+  /// Of a pair of slots in the sum.
+  KOKKOS_FORCEINLINE_FUNCTION double weight(int u, int v) const {
+    return 1.0 / (environment.sel(u) * environment.sel(v));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Real product(const Slot& a, const Slot& b) {

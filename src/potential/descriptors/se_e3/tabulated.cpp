@@ -31,7 +31,7 @@ struct SeE3Backward : SeE3Slots<Real> {
         for (int a = 0; a < 3; ++a) this->chunk.gradient(centre, j)[a] = 0;
       }
     }
-    this->stage(team, slots, centre);
+    this->stage(team, centre);
     this->stage_gradient(team, centre, gradient);
     this->each_pair_of_blocks(
         team, centre,
@@ -45,8 +45,9 @@ struct SeE3Backward : SeE3Slots<Real> {
               Pack<Real, 4> dE_dR = sum_partners(
                   team, (side == 0 ? js.first : ks.first) + j,
                   {side == 0 ? ks.first : js.first, side == 0 ? ks.count : js.count}, table, rows);
+              const Real weight = (u == v ? 2 : 1) * this->d.pairs[side == 0 ? v : u].weight;
               DPTAB_UNROLL
-              for (int c = 1; c < 4; ++c) dE_dR[c] *= u == v ? 2 : 1;
+              for (int c = 1; c < 4; ++c) dE_dR[c] *= weight;
               slots.write_gradient(starts[w] + j, dE_dR, 0, true);
             }
           }
@@ -126,7 +127,10 @@ class SeE3FromTables final : public ChannelSumStage<Space, Real> {
   using Slot = typename SeE3Slots<Real>::Slot;
 
  public:
-  using ChannelSumStage<Space, Real>::ChannelSumStage;
+  explicit SeE3FromTables(const StageSource& source)
+      : ChannelSumStage<Space, Real>(source),
+        environment_(upload_environment(source.model, source.descriptor, source.first_column,
+                                        source.uploader)) {}
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     const int slots = work.chunk.slots + work.chunk.blocks;
@@ -135,8 +139,8 @@ class SeE3FromTables final : public ChannelSumStage<Space, Real> {
     const int waves =
         waves_of<Space>(4, static_cast<int>(slots * sizeof(Slot) + queued * sizeof(Term)));
     ScratchLayout scratch;
-    const SeE3Slots<Real> staged{{this->d_, work.chunk, features},
-                                 scratch.add<Slot>(waves * slots)};
+    const SeE3Slots<Real> staged{
+        {this->d_, work.chunk, features}, environment_, scratch.add<Slot>(waves * slots)};
     const auto run = [&](const auto& kernel) {
       run_waves(work.space, "dptab::potential::se_e3_forward", work.chunk.centres, waves,
                 scratch.bytes(), kernel);
@@ -156,13 +160,17 @@ class SeE3FromTables final : public ChannelSumStage<Space, Real> {
     const int values = 4 * slots + width + 6 * Kernel::most_rows;
     const int waves = waves_of<Space>(4, values * static_cast<int>(sizeof(Real)));
     ScratchLayout scratch;
-    const Kernel kernel{{{this->d_, work.chunk, features}, scratch.add<Slot>(waves * slots)},
-                        scratch.add<Real>(waves * width),
-                        scratch.add<typename Kernel::TwoTerms>(waves * 3 * Kernel::most_rows),
-                        add};
+    const Kernel kernel{
+        {{this->d_, work.chunk, features}, environment_, scratch.add<Slot>(waves * slots)},
+        scratch.add<Real>(waves * width),
+        scratch.add<typename Kernel::TwoTerms>(waves * 3 * Kernel::most_rows),
+        add};
     run_waves(work.space, "dptab::potential::se_e3_backward", work.chunk.centres, waves,
               scratch.bytes(), kernel);
   }
+
+ private:
+  Environment environment_;
 };
 
 template <class Space, class Real>

@@ -95,5 +95,5 @@ foreach(library IN ITEMS dptab_base dptab)
 endforeach()
 set_target_properties(dptab_base PROPERTIES EXPORT_NAME base)
 # The sanitized tests spend much of their time here.
-set_source_files_properties(table/basis.cpp table/packing.cpp table/reduction.cpp
+set_source_files_properties(table/basis.cpp table/fit.cpp table/packing.cpp table/reduction.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)

@@ -53,7 +53,7 @@ testing::AssertionResult within(const Values& got, const Values& expected, doubl
 
 reference::Format format_of(Element element) {
   using reference::Format;
-  const std::map<Element, Format> formats{
+  static const std::map<Element, Format> formats{
       {Element::f64, Format::f64},   {Element::f32, Format::f32}, {Element::f16, Format::f16},
       {Element::bf16, Format::bf16}, {Element::fp8, Format::fp8}, {Element::int8, Format::int8}};
   return formats.at(element);

@@ -6,14 +6,20 @@ endif()
 find_package(Threads REQUIRED)
 
 add_executable(dptab_cli
+  batches/frame_input.cpp
+  batches/models.cpp
+  batches/run.cpp
+  batches/summary.cpp
   case.cpp
   case_file.cpp
   check.cpp
   comparison.cpp
   console.cpp
+  deepmd/files.cpp
+  deepmd/model_devi.cpp
+  deepmd/test.cpp
   eval.cpp
   exec.cpp
-  eval_summary.cpp
   info.cpp
   kinds/block_kernels.cpp
   kinds/block_reference.cpp
@@ -30,7 +36,8 @@ add_executable(dptab_cli
 )
 set_target_properties(dptab_cli PROPERTIES OUTPUT_NAME dptab)
 target_include_directories(dptab_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(dptab_cli PRIVATE dptab::io dptab_sweep CLI11::CLI11 Threads::Threads)
+target_link_libraries(dptab_cli PRIVATE dptab::io dptab_sweep nlohmann_json::nlohmann_json
+                      CLI11::CLI11 Threads::Threads)
 # The time goes to the library and to HDF5, so more optimisation would only slow the build.
 target_compile_options(dptab_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

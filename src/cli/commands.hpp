@@ -12,6 +12,8 @@ ExitCode run_cases(const std::string& input, const std::string& output, const Se
 ExitCode check_cases(const std::string& input, std::optional<double> tolerance,
                      const Settings& settings);
 ExitCode evaluate_frames(const EvalSettings& settings);
+ExitCode test_model(const TestSettings& settings);
+ExitCode compare_models(const DeviationSettings& settings);
 ExitCode tune(const TuneSettings& settings);
 ExitCode describe_model(const std::string& path, const io::ModelOptions& reading,
                         const potential::Options& options);

@@ -97,9 +97,9 @@ Progress::~Progress() {
   if (ticker_.joinable()) ticker_.join();
 }
 
-void Progress::begin(const std::string& step) {
+void Progress::begin(const std::string& step, std::size_t count) {
   const std::lock_guard lock(console_mutex);
-  ++begun_;
+  begun_ += count;
   step_ = printable(step);
 }
 

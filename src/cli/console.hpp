@@ -37,7 +37,8 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  void begin(const std::string& step);
+  /// `step` is the last of `count` that begin together.
+  void begin(const std::string& step, std::size_t count = 1);
 
  private:
   void tick_until_done(bool on_terminal);

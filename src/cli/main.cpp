@@ -14,6 +14,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/exec.hpp"
+#include "cli/options/deepmd.hpp"
 #include "cli/options/eval.hpp"
 #include "cli/options/tune.hpp"
 #include "cli/runtime.hpp"
@@ -23,6 +24,8 @@ namespace {
 
 constexpr const char* overview = R"(Examples:
   dptab eval model.pb frames.xyz         energies and forces from a DeePMD-kit model
+  dptab test -m model.pb -s data         errors against labels, as dp test gives them
+  dptab model-devi -m 0.pb 1.pb -s data  how far models disagree on each frame
   dptab run data/se_a.h5 -o results.h5   compute every case of a file
   dptab check data/se_a.h5               compare with the results stored in it
   dptab tune                             find this GPU's fastest launch parameters
@@ -50,10 +53,20 @@ constexpr const char* info_examples = R"(Examples:
 constexpr const char* eval_examples = R"(Examples:
   dptab eval data/water_small.dp data/water.xyz -o results.xyz
   dptab eval model.pth validation_data/                RMSE against the labels
+  dptab eval model.pth frames.xyz -o labelled --format deepmd/npy
   dptab eval model.pth plain.xyz --cell 12.4 12.4 12.4
   dptab eval model.pth frames.xyz -o results.h5 --exact
   dptab eval model.pth frames.xyz --replicate 8 8 4 --precision mixed
   dptab eval graph.pb frames.xyz --type-map O H        a model without element names)";
+
+constexpr const char* test_examples = R"(Examples:
+  dptab test -m model.pb -s validation_data -d details
+  dptab test -m model.pth -s labelled.xyz -n 100 --shuffle-test -r 1
+  dptab test -m model.pth --valid-data input.json)";
+
+constexpr const char* deviation_examples = R"(Examples:
+  dptab model-devi -m graph.00[0-3].pb -s systems -o model_devi.out
+  dptab model-devi -m a.pth b.pth c.pth -s trajectory.xyz -f 100 --relative 1)";
 
 constexpr const char* tune_examples = R"(Examples:
   dptab tune                           the common kernels and shapes
@@ -132,6 +145,19 @@ ExitCode dispatch(int argc, char** argv) {
   evaluation.add_to(eval);
   eval.footer(eval_examples);
 
+  BackendOption backend;
+  backend.add_to(app);
+  CLI::App& test = *app.add_subcommand("test", "Compare a model with labelled frames, as dp test");
+  TestOptions testing;
+  testing.add_to(test);
+  test.footer(test_examples);
+
+  CLI::App& deviation =
+      *app.add_subcommand("model-devi", "Compare models with each other, as dp model-devi");
+  DeviationOptions comparing;
+  comparing.add_to(deviation);
+  deviation.footer(deviation_examples);
+
   app.add_subcommand("exec", "Run LAMMPS or another program with dptab in place of DeePMD-kit");
 
   CLI::App& run = *app.add_subcommand("run", "Compute the cases of an HDF5 file");
@@ -177,6 +203,8 @@ ExitCode dispatch(int argc, char** argv) {
   }
 
   if (eval.parsed()) return evaluate_frames(evaluation.settings(eval));
+  if (test.parsed()) return test_model(testing.settings(test, backend));
+  if (deviation.parsed()) return compare_models(comparing.settings(deviation, backend));
   if (tuning.parsed()) return tune(tune_options.settings(tuning));
   if (run.parsed()) {
     if (output.empty()) throw Error("--output needs a file name");

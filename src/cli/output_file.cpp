@@ -1,86 +1,107 @@
 #include "cli/output_file.hpp"
 
-#include <pthread.h>
+#include <semaphore.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
-#include <climits>
 #include <csignal>
 #include <dptab/core/error.hpp>
 #include <filesystem>
+#include <mutex>
+#include <set>
+#include <thread>
 
 namespace dptab::cli {
 namespace {
 
-constexpr std::array<int, 3> fatal_signals{SIGHUP, SIGINT, SIGTERM};
+namespace fs = std::filesystem;
 
-// Static, as a handler may run at any moment.
-std::array<char, PATH_MAX> doomed_path{};
-std::atomic<bool> is_doomed = false;
-std::atomic<bool> is_paused = false;
-pthread_t pausing_thread;
+// A handler may neither allocate nor lock, so it only wakes the janitor's thread.
+std::atomic<int> caught_signal = 0;
+sem_t wake_up;
 
-void remove_and_die(int signal) {
-  // A pause blocks signals in one thread only, so the others hand theirs to it.
-  if (is_paused && pthread_equal(pthread_self(), pausing_thread) == 0) {
-    pthread_kill(pausing_thread, signal);
-    return;
-  }
-  if (is_doomed) unlink(doomed_path.data());
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+void wake_janitor(int signal) {
+  caught_signal = signal;
+  sem_post(&wake_up);
 }
 
-/// Holds the fatal signals back while it lives.
-class SignalPause {
- public:
-  SignalPause() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int signal : fatal_signals) sigaddset(&held, signal);
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
-    pausing_thread = pthread_self();
-    is_paused = true;
+struct Janitor {
+  Janitor() {
+    sem_init(&wake_up, 0, 0);
+    std::thread([this] { clean_up_and_die(); }).detach();
+    // A limit on file sizes then fails the write like a full disk, and needs no handler.
+    std::signal(SIGXFSZ, SIG_IGN);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+      // Leave alone what nohup ignores or a debugging tool handles.
+      struct sigaction current {};
+      sigaction(signal, nullptr, &current);
+      if (current.sa_handler == SIG_DFL) std::signal(signal, wake_janitor);
+    }
   }
-  ~SignalPause() {
-    is_paused = false;
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-  SignalPause(const SignalPause&) = delete;
-  SignalPause& operator=(const SignalPause&) = delete;
 
- private:
-  sigset_t before_{};
+  void clean_up_and_die() {
+    while (caught_signal == 0) sem_wait(&wake_up);
+    const std::lock_guard lock(mutex);
+    for (const std::string& path : paths) {
+      // Under another name, a folder gets no more files from a thread that is still writing.
+      const std::string aside = path + ".tmp";
+      std::error_code error;
+      fs::rename(path, aside, error);
+      fs::remove_all(error ? path : aside, error);
+    }
+    std::signal(caught_signal, SIG_DFL);
+    std::raise(caught_signal);
+    // The first process of a container survives its own signals.
+    std::_Exit(128 + caught_signal);
+  }
+
+  std::mutex mutex;
+  std::set<std::string> paths;
 };
+
+Janitor& janitor() {
+  // Its thread outlives `main`.
+  static auto* const only = new Janitor;
+  return *only;
+}
 
 }  // namespace
 
 void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
+  std::error_code absent;
+  if (!fs::exists(output, absent)) return;
   for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(input, output, absent)) continue;
+    if (!fs::equivalent(input, output, absent)) continue;
     throw Error(output +
-                ": is an input of this run and will not be overwritten; choose another -o");
+                ": is an input of this run and will not be overwritten; choose another name");
   }
 }
 
-void remove_on_signals(const std::function<std::string()>& create) {
-  // A limit on file sizes then fails the write like a full disk, and needs no handler.
-  std::signal(SIGXFSZ, SIG_IGN);
-  const SignalPause pause;
-  for (const int signal : fatal_signals) {
-    // Leave alone what nohup ignores or a debugging tool handles.
-    struct sigaction current {};
-    sigaction(signal, nullptr, &current);
-    if (current.sa_handler == SIG_DFL) std::signal(signal, remove_and_die);
-  }
-  const std::string path = create();
-  doomed_path.fill('\0');
-  path.copy(doomed_path.data(), doomed_path.size() - 1);
-  is_doomed = true;
+std::string remove_on_signals(const std::function<std::string()>& create) {
+  const std::lock_guard lock(janitor().mutex);
+  return *janitor().paths.insert(create()).first;
 }
 
-void keep_on_signals() { is_doomed = false; }
+void keep_on_signals(const std::string& path) {
+  halt_if_signalled();
+  const std::lock_guard lock(janitor().mutex);
+  janitor().paths.erase(path);
+}
+
+void halt_if_signalled() {
+  while (caught_signal != 0) pause();
+}
+
+std::string name_for_partial(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return "";
+  // Only the folder that a link leads to is sure to be on the file system of the temporary file.
+  const fs::path file = fs::is_symlink(path, ignored) ? fs::canonical(path) : fs::path(path);
+  for (int tries = 1;; ++tries) {
+    const fs::path name = fs::path(file).replace_extension(detail::concat(
+        "partial", tries == 1 ? "" : std::to_string(tries), file.extension().string()));
+    if (!fs::exists(fs::symlink_status(name, ignored))) return name.string();
+  }
+}
 
 }  // namespace dptab::cli

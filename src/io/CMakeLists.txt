@@ -20,7 +20,11 @@ add_library(dptab_io
   cases/descriptor_case.cpp
   hdf5/file.cpp
   frames/frame_batch.cpp
+  frames/extras.cpp
   frames/frame_writer.cpp
+  frames/system_sink.cpp
+  frames/system_store.cpp
+  frames/xyz_sink.cpp
   frames/frames.cpp
   hdf5/group.cpp
   hdf5/hdf5.cpp

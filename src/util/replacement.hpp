@@ -9,8 +9,14 @@
 #include <dptab/core/error.hpp>
 #include <filesystem>
 #include <random>
+#include <utility>
 
 namespace dptab::detail {
+
+inline std::string temporary_beside(const std::filesystem::path& target) {
+  const std::string name = concat(".dptab-", getpid(), "-", std::random_device()(), ".tmp");
+  return (target.parent_path() / name).string();
+}
 
 /// A new file beside `path` that takes its place on request and is removed otherwise.
 class Replacement {
@@ -26,8 +32,7 @@ class Replacement {
     if (!target_.has_filename() || (exists && !S_ISREG(old.st_mode))) fail("not a regular file");
     if (exists) check(access(target_.c_str(), W_OK));
 
-    const std::string name = concat(".dptab-", getpid(), "-", std::random_device()());
-    temporary_ = (target_.parent_path() / (name + ".tmp")).string();
+    temporary_ = temporary_beside(target_);
     const mode_t mode = exists ? (old.st_mode & 0777U) | S_IRUSR | S_IWUSR : 0666U;
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     check(descriptor_);
@@ -38,7 +43,7 @@ class Replacement {
   Replacement& operator=(const Replacement&) = delete;
 
   ~Replacement() {
-    close(descriptor_);
+    if (descriptor_ >= 0) close(descriptor_);
     if (!in_place_) unlink(temporary_.c_str());
   }
 
@@ -55,9 +60,17 @@ class Replacement {
     }
   }
 
-  void put_in_place() {
+  /// Ends the writing, so that many files may wait for their place without a descriptor each.
+  void finish() {
+    if (descriptor_ < 0) return;
     check(fsync(descriptor_));
-    check(std::rename(temporary_.c_str(), target_.c_str()));
+    check(close(std::exchange(descriptor_, -1)));
+  }
+
+  /// The file takes the name `instead`, if that is given.
+  void put_in_place(const std::string& instead = "") {
+    finish();
+    check(std::rename(temporary_.c_str(), instead.empty() ? target_.c_str() : instead.c_str()));
     in_place_ = true;
   }
 

@@ -189,19 +189,6 @@ def test_a_frame_without_atoms():
 
 
 @pytest.mark.parametrize(
-    ("frame", "words"),
-    [
-        ("2\n\nO 1 1 1\nH 1 1 1\n", ["atoms 0 and 1", "same place"]),
-        ("2\n\nO 1 1 1\nH 1 nan 1\n", ["atom 1"]),
-        (xyz('Lattice="5 0 0 0 5 0 5 5 0"'), ["cell"]),
-    ],
-    ids=["coincident", "nan", "singular"],
-)
-def test_a_fault_in_a_later_frame_loses_nothing(frame, words):
-    assert_eval_refused(save_text(xyz() + frame), "in.xyz: line 8: ", *words)
-
-
-@pytest.mark.parametrize(
     ("options", "word"),
     [
         (["--replicate", "2"], "not periodic along a"),

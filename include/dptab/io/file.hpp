@@ -4,6 +4,8 @@
 
 #include <dptab/core/error.hpp>
 #include <dptab/io/array.hpp>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string_view>
 
@@ -17,7 +19,7 @@ struct DatasetInfo {
   Extents shape;
 };
 
-/// An open group. It keeps its file open.
+/// An open group. It keeps its file open, and serves one thread at a time.
 class Group {
  public:
   /// From the root, such as "/" or "/water/se_a".
@@ -64,10 +66,15 @@ class Group {
   friend class File;
   Group(std::string file, std::string path, std::shared_ptr<const detail::Handle> handle);
   void read_into(const std::string& name, Type type, void* values) const;
+  std::shared_ptr<const detail::Handle> dataset(const std::string& name) const;
+  /// The group itself if `member` is empty.
+  std::shared_ptr<const detail::Handle> object(const std::string& member) const;
 
   std::string file_;
   std::string path_;
   std::shared_ptr<const detail::Handle> handle_;
+  /// Opening a dataset costs more than reading a small one, so the latest stay open.
+  mutable std::map<std::string, std::shared_ptr<const detail::Handle>> datasets_;
 };
 
 /// What can be reached from a file's root through hard, soft and external links.
@@ -86,7 +93,11 @@ class File {
 
   const std::string& path() const { return path_; }
   Group group(const std::string& path = "/") const;
-  Contents contents() const;
+  /// Whether the group at a path, with these members, is known to hold nothing but datasets.
+  using LeafTest = std::function<bool(const std::string&, const std::vector<std::string>&)>;
+  /// From the group `root` down. The members of a leaf are not opened, and it is not listed. A
+  /// group with soft or external links is never asked about.
+  Contents contents(const std::string& root = "/", const LeafTest& is_leaf = {}) const;
   /// The paths of the groups that have a `kind` attribute.
   std::vector<std::string> cases() const;
 

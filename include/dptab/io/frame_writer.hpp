@@ -8,23 +8,32 @@ namespace detail {
 class FrameSink;
 }
 
+enum class FrameFormat {
+  by_suffix,    ///< a group for each frame in .h5 or .hdf5, and extended XYZ in .xyz or .extxyz
+  deepmd_npy,   ///< dpdata's systems in a folder, which must be new or empty
+  deepmd_hdf5,  ///< the same in one file
+};
+
 /// Writes frames with their results, in a form that `FrameReader` reads back with the results as
 /// labels; see docs/frames.md. The file has a temporary name until `commit` succeeds.
 /// Every failure throws `Error`.
 class FrameWriter {
  public:
-  /// The suffix chooses the format: .h5 or .hdf5, and .xyz or .extxyz.
-  FrameWriter(const std::string& path, const std::vector<std::string>& type_map);
+  FrameWriter(const std::string& path, const std::vector<std::string>& type_map,
+              FrameFormat format = FrameFormat::by_suffix);
   /// Removes the temporary file.
   ~FrameWriter();
   FrameWriter(const FrameWriter&) = delete;
   FrameWriter& operator=(const FrameWriter&) = delete;
 
-  /// The frame's own labels are not written. A frame without a name is numbered.
+  /// Only XYZ keeps the frame's own labels and extras. A frame without a name is numbered.
   void write(const Frame& frame, const potential::Results& results);
-  void commit();
+  /// Counts a frame that has no results.
+  void skip() { ++written_; }
+  /// The output takes the name `instead`, if that is given.
+  void commit(const std::string& instead = "");
 
-  /// For a program that wants to remove the file when a signal ends it.
+  /// For a program that wants to remove the file or folder when a signal ends it.
   const std::string& temporary_path() const;
 
  private:

@@ -24,15 +24,19 @@ class Writer {
   }
   void write(const std::string& dataset, Type type, const Extents& shape, const void* values,
              std::size_t count);
+  /// A list of strings of fixed length.
+  void write(const std::string& dataset, const std::vector<std::string>& strings);
   /// Gives `existing` a second name.
   void link(const std::string& existing, const std::string& name);
+  /// Moves the members of a group to the root, and removes it.
+  void hoist(const std::string& group);
 
   void set_text(const std::string& group, const std::string& attribute, const std::string& value);
   void set_number(const std::string& group, const std::string& attribute, double value);
   void set_integer(const std::string& group, const std::string& attribute, std::int64_t value);
 
-  /// Flushes the file to the disk and gives it its name.
-  void commit();
+  /// Flushes the file to the disk and gives it its name, or the name `instead`.
+  void commit(const std::string& instead = "");
 
   /// For a program that wants to remove the file when a signal ends it.
   const std::string& temporary_path() const;

@@ -29,7 +29,8 @@ inline void add_space_option(CLI::App& command, std::string& space) {
 }
 
 inline CLI::Option* add_head_option(CLI::App& command, std::string& head) {
-  return command.add_option("--head", head, "Which model of a multi-task checkpoint")
+  return command
+      .add_option("--head,--model-branch", head, "Which model of a multi-task checkpoint")
       ->type_name("NAME");
 }
 

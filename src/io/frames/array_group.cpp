@@ -30,6 +30,10 @@ std::optional<Field> field_resembling(const std::string& name) {
   return found == fields.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::string parent_of(const std::string& path) {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+}
+
 std::string stem_of(const std::string& name) {
   const std::size_t dot = std::min(name.rfind('.'), name.size());
   const std::string suffix = lower_case(name.substr(dot));
@@ -61,6 +65,12 @@ std::vector<std::string> ArrayGroup::resembling(Field field) const {
   return names;
 }
 
+std::vector<std::string> ArrayGroup::names() const {
+  std::vector<std::string> all;
+  for (const auto& array : arrays_) all.push_back(array.first);
+  return all;
+}
+
 std::vector<double> ArrayGroup::values(const std::string& name) const {
   const Extents extents = shape(name);
   return rows(name, 0, extents.empty() ? 1 : extents[0]);
@@ -72,7 +82,7 @@ std::shared_ptr<const ArrayGroup> ArrayTree::open(const std::string& path) {
   }
   const std::shared_ptr<ArrayGroup> group = open_alone(path);
   group->path = path;
-  if (path != "/") group->parent = open(path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)));
+  if (path != "/") group->parent = open(parent_of(path));
   return last_ = group;
 }
 

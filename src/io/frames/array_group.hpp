@@ -39,6 +39,7 @@ class ArrayGroup {
   std::string spelling_of(const std::string& lower_name) const;
   /// The arrays whose names suggest that they hold `field`, be they our names or not.
   std::vector<std::string> resembling(Field field) const;
+  std::vector<std::string> names() const;
   std::vector<double> values(const std::string& name) const;
 
   std::string path;         ///< from the root: "/" or "/water/set.000"
@@ -62,6 +63,7 @@ class ArrayTree {
   std::shared_ptr<const ArrayGroup> open(const std::string& path);
 
   std::vector<std::string> groups;  ///< parents first
+  std::vector<std::string> frames;  ///< further groups, which are known to be single frames
   std::vector<std::string> files;
   std::string lack_of_frames;  ///< the cause for a message, if the tree has none
 
@@ -71,11 +73,13 @@ class ArrayTree {
   std::shared_ptr<const ArrayGroup> last_;
 };
 
-std::unique_ptr<ArrayTree> open_hdf5_tree(const std::string& path);
+std::unique_ptr<ArrayTree> open_hdf5_tree(const std::string& path, const std::string& root);
 std::unique_ptr<ArrayTree> open_folder_tree(const std::string& path, Warnings& warnings);
 
 /// What an array of this name seems to hold, be it our name or not.
 std::optional<Field> field_resembling(const std::string& name);
+/// The path of the group above; the root is its own.
+std::string parent_of(const std::string& path);
 /// Without the suffix .npy or .raw.
 std::string stem_of(const std::string& name);
 /// The number of elements; a double, since the extents of a damaged file may overflow any integer.

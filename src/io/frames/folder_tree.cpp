@@ -58,6 +58,9 @@ class FolderTree : public ArrayTree {
  public:
   FolderTree(const std::string& root, Warnings& warnings) : root_(root) {
     visit("/", warnings);
+    if (std::error_code ignored; fs::exists(root_ / "data.mdb", ignored)) {
+      throw Error(root + ": LMDB is not read; dpdata converts it to deepmd/npy or deepmd/hdf5");
+    }
     lack_of_frames =
         "holds no frames: no folder in it has the type.raw of a deepmd/npy or deepmd/raw system; "
         "dpdata converts other programs' folders to those or to deepmd/hdf5";

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/frames/extras.hpp"
+#include "io/text.hpp"
+
 namespace dptab::io::detail {
 namespace {
 
@@ -65,6 +68,8 @@ FrameBatch::FrameBatch(FrameFields fields, const FrameOptions& options, Warnings
   labels_ = {label_column(Quantity::energy, {}), label_column(Quantity::force, {atoms, 3}),
              label_column(Quantity::virial, {3, 3})};
   types_ = to_types(types.where(), types.group->values(types.name));
+  if (!options.all_extras && options.extras.empty()) return;
+  for (const std::string& name : group->names()) add_extra(name, atoms);
 }
 
 std::int64_t FrameBatch::count_frames(const ArrayPlace& coord, std::int64_t atoms) const {
@@ -129,6 +134,45 @@ FrameBatch::LabelColumn FrameBatch::label_column(Quantity quantity, const Extent
   return found;
 }
 
+void FrameBatch::add_extra(const std::string& name, std::int64_t atoms) {
+  const ArrayPlace place{&fields_.group(), name};
+  const std::string stem = stem_of(name);
+  const std::string lower = lower_case(stem);
+  const auto is_this = [&](const LabelColumn& each) { return each.label.name == lower; };
+  if (name != stem + fields_.suffix() || lower == "coord" || lower == "type" ||
+      lower.rfind("dptab_", 0) == 0 || field_resembling(name) ||
+      std::any_of(labels_.begin(), labels_.end(), is_this) || !wants_extra(options_, lower)) {
+    return;
+  }
+  if (const std::optional<std::string> text =
+          fields_.is_one_frame() ? place.text() : std::nullopt) {
+    extras_.push_back({text_key(stem, *text), {}});
+    return;
+  }
+  try {
+    Extents shape = place.group->shape(name);
+    if (shape.empty()) shape = {1};
+    const double values = count_of(shape) / static_cast<double>(frames_);
+    if (shape[0] % frames_ != 0 || values > max_atoms) {
+      throw Error(concat(place.where(), ": must have ", frames_, " rows of at most ", max_atoms,
+                         " values, got shape ", to_text(shape)));
+    }
+    const auto width = static_cast<std::int64_t>(values);
+    // A frame's vector or matrix may by chance have as many values as there are atoms.
+    const bool per_atom =
+        atoms > 0 && width % atoms == 0 &&
+        (lower.rfind("atom", 0) == 0 || (width != 1 && width != 3 && width != 6 && width != 9));
+    extras_.push_back({{stem, per_atom ? static_cast<std::size_t>(width / atoms) : 0, 'R', {}},
+                       {place, width, shape[0] / frames_, {}}});
+  } catch (const Error& error) {
+    skip_extra(place, error);
+  }
+}
+
+void FrameBatch::skip_extra(const ArrayPlace& place, const Error& error) {
+  warnings_.add(error.what(), "such arrays are left out", "extra " + place.name);
+}
+
 void FrameBatch::drop(LabelColumn& label, const Error& error) {
   // The message starts with the array's place.
   const std::string message = error.what();
@@ -148,6 +192,7 @@ void FrameBatch::load(std::int64_t first) {
   std::int64_t width = 1;
   for (const Column* each : inputs) width += each->width;
   for (const LabelColumn& each : labels_) width += each.column.width;
+  for (const ExtraColumn& each : extras_) width += each.column.width;
   constexpr std::int64_t values_ahead = 1 << 20;
   const std::int64_t count = std::clamp<std::int64_t>(values_ahead / width, 1, frames_ - first);
   const auto fill = [&](Column& column) {
@@ -162,6 +207,14 @@ void FrameBatch::load(std::int64_t first) {
       fill(each.column);
     } catch (const Error& error) {
       drop(each, error);
+    }
+  }
+  for (ExtraColumn& each : extras_) {
+    try {
+      fill(each.column);
+    } catch (const Error& error) {
+      skip_extra(each.column.place, error);
+      each.column = {};
     }
   }
   end_loaded_ = first + count;
@@ -192,6 +245,15 @@ Frame FrameBatch::read(std::int64_t index) {
   for (const LabelColumn& each : labels_) {
     add_label({each.label.quantity, each.label.name, row(each.column, index)}, units_, frame,
               warnings_);
+  }
+  for (const auto& [extra, column] : extras_) {
+    if (column.width == 0 && extra.words.empty()) continue;
+    frame.extras.push_back(extra);
+    if (column.width > 0) set_numbers(frame.extras.back(), row(column, index));
+  }
+  convert_extras(units_, frame);
+  if (options_.all_extras) {
+    for (Extra& label : labels_as_extras(frame)) frame.extras.push_back(std::move(label));
   }
   return frame;
 }

@@ -31,11 +31,17 @@ class FrameBatch {
     StoredLabel label;
     Column column;
   };
+  struct ExtraColumn {
+    Extra extra;  ///< without words, unless the array is text
+    Column column;
+  };
 
   std::int64_t count_frames(const ArrayPlace& coord, std::int64_t atoms) const;
   Column column(const ArrayPlace& place, const Extents& shape) const;
   Column open_column(const ArrayPlace& place, std::int64_t multiple_of) const;
   LabelColumn label_column(Quantity quantity, const Extents& shape);
+  void add_extra(const std::string& name, std::int64_t atoms);
+  void skip_extra(const ArrayPlace& place, const Error& error);
   void drop(LabelColumn& label, const Error& error);
   void state_unit(const Column& column, Quantity quantity);
   void load(std::int64_t first);
@@ -50,6 +56,7 @@ class FrameBatch {
   std::optional<std::array<bool, 3>> periodic_;  ///< if empty, any box but zeros is periodic
   Column coord_, box_, fparam_, aparam_, mixed_types_;
   std::array<LabelColumn, 3> labels_;
+  std::vector<ExtraColumn> extras_;
   std::int64_t first_loaded_ = 0;
   std::int64_t end_loaded_ = 0;
 };

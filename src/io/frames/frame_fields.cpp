@@ -7,18 +7,9 @@
 namespace dptab::io::detail {
 namespace {
 
-/// Empty if the array holds anything else.
-std::optional<std::string> text_of(const ArrayPlace& place) {
-  try {
-    return joined(place.group->words(place.name), " ");
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 /// Whether the array is a word such as "fcc", or the zeros that ASE gives a cluster.
 bool holds_no_cell(const ArrayPlace& place) {
-  if (const std::optional<std::string> text = text_of(place)) {
+  if (const std::optional<std::string> text = place.text()) {
     return text->find_first_of("123456789") == text->npos;
   }
   try {
@@ -61,6 +52,14 @@ bool is_false(const ArrayPlace& flag) {
 }
 
 }  // namespace
+
+std::optional<std::string> ArrayPlace::text() const {
+  try {
+    return joined(group->words(name), " ");
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 FrameFields::FrameFields(std::shared_ptr<const ArrayGroup> group, std::string suffix)
     : group_(std::move(group)), suffix_(std::move(suffix)) {}
@@ -137,7 +136,7 @@ void FrameFields::require_order(const std::vector<std::string>& assumed,
     for (const std::string& name : holder->resembling(Field::type_map)) {
       const ArrayPlace place{holder, name};
       // Numbers for each atom may be types or atomic numbers, and contradict nothing.
-      if (!text_of(place) && count_of(holder->shape(name)) == static_cast<double>(types.size()))
+      if (!place.text() && count_of(holder->shape(name)) == static_cast<double>(types.size()))
         continue;
       const std::vector<std::string> names = read_names(place);
       const auto differs =
@@ -161,7 +160,7 @@ Units FrameFields::units() const {
   for (const ArrayGroup* holder : lineage()) {
     for (const std::string& name : holder->resembling(Field::units)) {
       // Other values are unknown units, which matter only for a quantity that we read.
-      const std::string text = text_of({holder, name}).value_or("(not text)");
+      const std::string text = ArrayPlace{holder, name}.text().value_or("(not text)");
       units.state(holder->where(name), lower_case(stem_of(name)), text);
     }
   }

@@ -9,6 +9,8 @@ namespace dptab::io::detail {
 struct ArrayPlace {
   explicit operator bool() const { return group != nullptr; }
   std::string where() const { return group->where(name); }
+  /// Empty if the array holds anything else.
+  std::optional<std::string> text() const;
 
   const ArrayGroup* group = nullptr;
   std::string name;

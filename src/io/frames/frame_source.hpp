@@ -34,19 +34,23 @@ class FrameSource {
   virtual ~FrameSource() = default;
 
   virtual std::optional<Frame> next() = 0;
+  virtual void skip_system() = 0;
   virtual std::optional<double> progress() const = 0;
 
   std::vector<std::string> files;
   Warnings warnings;
 };
 
-/// For an HDF5 file or a folder.
-std::unique_ptr<FrameSource> open_tree_frames(const std::string& path,
+/// For a folder, or for the `root` group of an HDF5 file.
+std::unique_ptr<FrameSource> open_tree_frames(const std::string& path, const std::string& root,
                                               const std::vector<std::string>& type_map,
                                               const FrameOptions& options);
 std::unique_ptr<FrameSource> open_xyz_frames(const std::string& path,
                                              const std::vector<std::string>& type_map,
                                              const FrameOptions& options);
+
+/// Throws `Error`, unless the options ask to leave the frame's first fault in the frame.
+void mark_fault(const std::string& message, const FrameOptions& options, Frame& frame);
 
 /// Such as "/frame_000012".
 std::string numbered_name(std::size_t index);
@@ -54,6 +58,8 @@ std::string numbered_name(std::size_t index);
 void require_frames_version(const std::string& where, double version);
 /// Whatever the locale. Also takes a plus sign and Fortran's exponent letter.
 std::optional<double> parse_number(std::string_view word);
+/// The shortest text that reads back as the same bits, and that ASE does not take for an integer.
+void append_number(std::string& text, double value);
 double volume_of(const potential::Cell& cell);
 
 /// Throws `OutOfMemory`, starting with `where`, if the result does not fit.

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "io/cases/case_format.hpp"
+#include "io/frames/extras.hpp"
 #include "io/frames/frame_source.hpp"
 #include "io/frames/units.hpp"
 #include "io/hdf5/hdf5.hpp"
@@ -12,6 +13,11 @@
 
 namespace dptab::io {
 namespace detail {
+
+void mark_fault(const std::string& message, const FrameOptions& options, Frame& frame) {
+  if (!options.marks_faults) throw Error(message);
+  if (frame.fault.empty()) frame.fault = message;
+}
 
 std::string numbered_name(std::size_t index) {
   const std::string digits = std::to_string(index);
@@ -35,6 +41,14 @@ std::optional<double> parse_number(std::string_view word) {
   std::string standard(word);
   standard[stop - word.data()] = 'e';
   return parse_number(standard);
+}
+
+void append_number(std::string& text, double value) {
+  std::array<char, 32> buffer{};
+  char* const end = std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr;
+  text.append(buffer.data(), end - buffer.data());
+  const auto is_of_integer = [](char c) { return c == '-' || (c >= '0' && c <= '9'); };
+  if (std::all_of(buffer.data(), end, is_of_integer)) text += ".0";
 }
 
 double volume_of(const potential::Cell& cell) {
@@ -99,8 +113,15 @@ std::int64_t count_copies(const Frame& frame, const std::array<int, 3>& copies) 
 FrameReader::FrameReader(const std::string& path, const std::vector<std::string>& type_map,
                          const FrameOptions& options) {
   std::error_code ignored;
-  const bool is_tree = std::filesystem::is_directory(path, ignored) || is_hdf5(path);
-  source_ = (is_tree ? detail::open_tree_frames : detail::open_xyz_frames)(path, type_map, options);
+  const std::size_t mark = std::filesystem::exists(path, ignored) ? path.npos : path.rfind('#');
+  const std::string file = path.substr(0, mark);
+  if (is_hdf5(file) || std::filesystem::is_directory(path, ignored)) {
+    const std::string group = mark == path.npos ? "" : path.substr(mark + 1);
+    const std::string root = "/" + detail::joined(detail::split(group, "/"), "/");
+    source_ = detail::open_tree_frames(file, root, type_map, options);
+  } else {
+    source_ = detail::open_xyz_frames(path, type_map, options);
+  }
 }
 
 FrameReader::~FrameReader() = default;
@@ -108,10 +129,16 @@ FrameReader::FrameReader(FrameReader&&) noexcept = default;
 FrameReader& FrameReader::operator=(FrameReader&&) noexcept = default;
 
 std::optional<Frame> FrameReader::next() { return source_->next(); }
+void FrameReader::skip_system() { source_->skip_system(); }
 std::optional<double> FrameReader::progress() const { return source_->progress(); }
 const std::vector<std::string>& FrameReader::files() const { return source_->files; }
 std::vector<std::string> FrameReader::take_warnings() {
   return std::exchange(source_->warnings.lines, {});
+}
+
+bool is_thread_safe() {
+  hbool_t safe = false;
+  return H5is_library_threadsafe(&safe) >= 0 && safe;
 }
 
 Frame read_frame(const std::string& path, const std::vector<std::string>& type_map,
@@ -154,6 +181,7 @@ Frame replicate(const Frame& frame, const std::array<int, 3>& copies) {
   large.labels.forces = detail::repeated(where, frame.labels.forces, count);
   if (large.labels.energy) *large.labels.energy *= static_cast<double>(count);
   for (double& entry : large.labels.virial) entry *= static_cast<double>(count);
+  detail::replicate_extras(count, large);
 
   std::int64_t stride = 1;
   for (int axis = 0; axis < 3; stride *= copies[axis++]) {

@@ -1,5 +1,6 @@
 // An HDF5 file as a tree of arrays.
 
+#include <algorithm>
 #include <dptab/io/file.hpp>
 
 #include "io/cases/case_format.hpp"
@@ -26,27 +27,38 @@ std::vector<std::string> listed_units(const Group& units) {
   return words;
 }
 
+/// Whether the sorted members of a group are those of a frame as we write it.
+bool are_one_frame(const std::vector<std::string>& members) {
+  static const std::set<std::string> ours{
+      "aparam", "atom_energy", "atom_tensor", "atom_virial", "box",  "coord", "energy",
+      "force",  "fparam",      "pbc",         "tensor",      "type", "virial"};
+  const auto has = [&](const char* name) {
+    return std::binary_search(members.begin(), members.end(), name);
+  };
+  return has("coord") && has("type") &&
+         std::includes(ours.begin(), ours.end(), members.begin(), members.end());
+}
+
 class Hdf5Group : public ArrayGroup {
  public:
-  Hdf5Group(const File& file, const std::string& name, const std::set<std::string>& groups)
+  Hdf5Group(const File& file, const std::string& name,
+            const std::function<bool(const std::string&)>& is_group)
       : group_(file.group(name)) {
     std::vector<std::string> children;
     for (const std::string& member : group_.members()) {
-      if (groups.count(join(name, member)) == 0) {
+      if (!is_group(join(name, member))) {
         add_array(member);
       } else if (member == "units") {
         add_array(member);
         units_ = file.group(join(name, member));
-      } else {
+      } else if (field_resembling(member)) {
         children.push_back(member);
       }
     }
     for (const std::string& attribute : group_.attributes()) add_array(attribute, true);
     if (!is_frame()) return;
     // A group such as H5MD's box must be refused, and not be overlooked.
-    for (const std::string& child : children) {
-      if (field_resembling(child)) add_array(child);
-    }
+    for (const std::string& child : children) add_array(child);
     for (const char* dataset : {"coord", "type", "box"}) {
       if (stores(dataset)) adopt_attributes(dataset);
     }
@@ -114,19 +126,27 @@ class Hdf5Group : public ArrayGroup {
 
 class Hdf5Tree : public ArrayTree {
  public:
-  explicit Hdf5Tree(const std::string& path) : file_(path) {
+  Hdf5Tree(const std::string& path, const std::string& top) : file_(path) {
     const Group root = file_.group();
     if (root.has_attribute(format_attribute)) {
       require_frames_version(path, root.number(format_attribute));
     }
-    Contents contents = file_.contents();
+    const auto is_leaf = [&](const std::string& group, const std::vector<std::string>& members) {
+      // Below a system, a group named as a set is one, whatever it holds.
+      if (group.find("/set.") != group.npos || !are_one_frame(members)) return false;
+      frames.push_back(group);
+      return true;
+    };
+    Contents contents = file_.contents(top, is_leaf);
     if (!contents.broken_links.empty()) {
       throw Error(concat(path, ": ", contents.broken_links.front(),
                          ": the link's target is missing, and may hold frames"));
     }
     files = std::move(contents.files);
     groups = std::move(contents.groups);
-    paths_.insert(groups.begin(), groups.end());
+    paths_ = groups;
+    paths_.insert(paths_.end(), frames.begin(), frames.end());
+    std::sort(paths_.begin(), paths_.end());
     lack_of_frames = concat(root.has_attribute("json") ? "is a model, and " : "",
                             "holds no frames: neither groups with coord and type, nor dpdata's "
                             "type.raw and set.*/coord.npy");
@@ -134,19 +154,21 @@ class Hdf5Tree : public ArrayTree {
 
  private:
   std::shared_ptr<ArrayGroup> open_alone(const std::string& path) const override {
-    auto group = std::make_shared<Hdf5Group>(file_, path, paths_);
+    auto group = std::make_shared<Hdf5Group>(file_, path, [&](const std::string& member) {
+      return std::binary_search(paths_.begin(), paths_.end(), member);
+    });
     group->system_name = group->is_system() ? file_.path() + "#" + path : file_.path();
     return group;
   }
 
   File file_;
-  std::set<std::string> paths_;
+  std::vector<std::string> paths_;  ///< of all groups, sorted
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayTree> open_hdf5_tree(const std::string& path) {
-  return std::make_unique<Hdf5Tree>(path);
+std::unique_ptr<ArrayTree> open_hdf5_tree(const std::string& path, const std::string& root) {
+  return std::make_unique<Hdf5Tree>(path, root);
 }
 
 }  // namespace dptab::io::detail

@@ -41,12 +41,16 @@ KeyValues::KeyValues(const std::string& where, std::string_view line) : where_(w
       rest_.remove_prefix(1);
       const bool empty = value_is_empty();
       const bool bare = !empty && openings.find(rest_.front()) == std::string_view::npos;
+      const char* const start = rest_.data();
       const auto pair = pairs_.emplace(lower_case(word), empty ? "" : take_word(" \t"));
+      written_.push_back({word, since(start)});
       open_list = bare ? pair : pairs_.end();
     } else if (open_list != pairs_.end() && continues(open_list->first, word)) {
       open_list->second.append(" " + word);
+      written_.back().value = since(written_.back().value.value_or("").data());
     } else {
       open_list = pairs_.end();
+      written_.push_back({word, std::nullopt});
       prose_.append(word).append(" ");
     }
   }
@@ -83,6 +87,11 @@ std::vector<double> KeyValues::numbers(const std::string& key,
     fail(key, " must be ", expected, ", got '", printable(*text), "'");
   }
   return values;
+}
+
+std::string_view KeyValues::since(const char* start) const {
+  const std::string_view part(start, rest_.data() - start);
+  return part.substr(0, part.find_last_not_of(" \t") + 1);
 }
 
 bool KeyValues::skip_blanks() {

@@ -11,11 +11,18 @@ namespace dptab::io::detail {
 /// The key=value pairs of XYZ's second line, which may also be a free comment.
 class KeyValues {
  public:
-  /// `where` must outlive this.
+  /// A pair as the line spells it. A free word has no value.
+  struct Written {
+    std::string key;
+    std::optional<std::string_view> value;  ///< with its quotes or brackets
+  };
+
+  /// `where` and the line must outlive this.
   KeyValues(const std::string& where, std::string_view line);
 
   /// Keys are in lower case.
   const std::multimap<std::string, std::string>& all() const { return pairs_; }
+  const std::vector<Written>& written() const { return written_; }
   bool has(const std::string& key) const { return pairs_.count(key) > 0; }
   /// Throws if the key has two different values.
   std::optional<std::string> find(const std::string& key) const;
@@ -37,6 +44,8 @@ class KeyValues {
   }
 
  private:
+  /// The part of the line from `start` up to what is still unread.
+  std::string_view since(const char* start) const;
   bool skip_blanks();
   bool value_is_empty();
   std::string take_word(const char* ends);
@@ -44,6 +53,7 @@ class KeyValues {
   const std::string& where_;
   std::string_view rest_;
   std::multimap<std::string, std::string> pairs_;
+  std::vector<Written> written_;
   std::string unquoted_;
   std::string prose_;
   bool unclosed_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "io/text.hpp"
 
@@ -14,13 +15,19 @@ std::vector<const char*> stems_of(Quantity quantity) {
   return {"virial", "virials", "stress", "stresses"};
 }
 
+// MACE's data has the second prefix, and QUIP's often the third.
+constexpr std::array<const char*, 3> prefixes{"", "ref_", "dft_"};
+
+Quantity stored_as(Quantity label, const std::string& stem) {
+  return stem.rfind("stress", 0) == 0 ? Quantity::stress : label;
+}
+
 }  // namespace
 
 StoredLabel find_label(Quantity quantity, const std::function<bool(const std::string&)>& has,
                        const std::string& where, Warnings& warnings) {
   StoredLabel label{quantity, "", {}};
-  // MACE's data has the second prefix, and QUIP's often the third.
-  for (const std::string prefix : {"", "ref_", "dft_"}) {
+  for (const std::string prefix : prefixes) {
     for (const std::string stem : stems_of(quantity)) {
       if (!has(prefix + stem)) continue;
       if (!label.name.empty()) {
@@ -29,12 +36,29 @@ StoredLabel find_label(Quantity quantity, const std::function<bool(const std::st
         return label;
       }
       label.name = prefix + stem;
-      if (stem.rfind("stress", 0) == 0) label.quantity = Quantity::stress;
+      label.quantity = stored_as(quantity, stem);
       // One calculation gives both energy and free energy, or both virial and stress.
       if (quantity != Quantity::force) break;
     }
   }
   return label;
+}
+
+std::optional<Quantity> quantity_of_label(std::string_view name) {
+  static const std::map<std::string, Quantity, std::less<>> known = [] {
+    std::map<std::string, Quantity, std::less<>> all;
+    for (const std::string prefix : prefixes) {
+      for (const Quantity label : {Quantity::energy, Quantity::force, Quantity::virial}) {
+        for (const std::string stem : stems_of(label)) all[prefix + stem] = stored_as(label, stem);
+      }
+      for (const char* stem : {"atom_ener", "atomic_ener", "atom_energy"}) {
+        all[prefix + stem] = Quantity::energy;
+      }
+    }
+    return all;
+  }();
+  const auto found = known.find(name);
+  return found == known.end() ? std::nullopt : std::optional(found->second);
 }
 
 void skip_label(const StoredLabel& label, const std::string& where, const std::string& fault,

@@ -21,6 +21,9 @@ struct StoredLabel {
 StoredLabel find_label(Quantity quantity, const std::function<bool(const std::string&)>& has,
                        const std::string& where, Warnings& warnings);
 
+/// What a key or column with this name, in lower case, holds if it is a label of any kind.
+std::optional<Quantity> quantity_of_label(std::string_view name);
+
 /// Warns "`fault`; it is left out of the RMSE", once for each name.
 void skip_label(const StoredLabel& label, const std::string& where, const std::string& fault,
                 Warnings& warnings);

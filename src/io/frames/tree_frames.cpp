@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "io/frames/frame_batch.hpp"
 #include "io/frames/type_names.hpp"
@@ -29,16 +30,26 @@ std::string sort_key(const std::string& path) {
   return key;
 }
 
+bool is_set(const std::string& path) { return path.compare(path.rfind('/') + 1, 4, "set.") == 0; }
+
 class TreeFrames : public FrameSource {
  public:
-  TreeFrames(const std::string& path, const std::vector<std::string>& type_map,
-             const FrameOptions& options)
+  TreeFrames(const std::string& path, const std::string& root,
+             const std::vector<std::string>& type_map, const FrameOptions& options)
       : options_(options), type_names_(type_map, options.type_names, warnings) {
     std::error_code ignored;
     tree_ = std::filesystem::is_directory(path, ignored) ? open_folder_tree(path, warnings)
-                                                         : open_hdf5_tree(path);
+                                                         : open_hdf5_tree(path, root);
     files = tree_->files;
-    for (const std::string& name : tree_->groups) survey(tree_->open(name));
+    const bool is_alone = !options.inner_systems && tree_->open(root)->is_system();
+    for (const std::string& name : tree_->groups) {
+      if (!is_alone || name == root || (is_set(name) && parent_of(name) == root)) {
+        survey(tree_->open(name));
+      }
+    }
+    for (std::string& name : std::exchange(tree_->frames, {})) {
+      if (!is_alone) add_frame(std::move(name));
+    }
     for (const auto& [name, system] : systems_) {
       if (system.mixed_types) continue;
       // Text beside sets is what they were made from, and DeePMD-kit reads only the sets.
@@ -49,9 +60,14 @@ class TreeFrames : public FrameSource {
       }
       add_batch(group, ".raw");
     }
-    if (total_ == 0) throw Error(path + ": " + tree_->lack_of_frames);
-    std::stable_sort(places_.begin(), places_.end(),
-                     [](const Place& a, const Place& b) { return a.key < b.key; });
+    if (total_ == 0)
+      throw Error(path + (root == "/" ? "" : "#" + root) + ": " + tree_->lack_of_frames);
+    const auto precedes = [](const Place& a, const Place& b) {
+      return sort_key(a.path) < sort_key(b.path);
+    };
+    if (!std::is_sorted(places_.begin(), places_.end(), precedes)) {
+      std::stable_sort(places_.begin(), places_.end(), precedes);
+    }
   }
 
   std::optional<Frame> next() override {
@@ -70,13 +86,29 @@ class TreeFrames : public FrameSource {
     return frame;
   }
 
+  void skip_system() override {
+    if (!batch_) return;
+    done_ += static_cast<double>(batch_->frames() - index_);
+    batch_.reset();
+    const std::string system = places_[opened_ - 1].system();
+    while (opened_ < places_.size() && places_[opened_].system() == system) {
+      done_ += static_cast<double>(places_[opened_++].frames);
+    }
+  }
+
   std::optional<double> progress() const override { return done_ / total_; }
 
  private:
   struct Place {
+    /// The path of the system, or "" for the single frames of a file, which form one.
+    std::string system() const {
+      const std::string_view kind = suffix;
+      return kind.empty() ? "" : kind == ".npy" ? parent_of(path) : path;
+    }
+
     std::string path;
-    std::string key;
     const char* suffix;  ///< as for `FrameFields`
+    std::int64_t frames;
   };
   struct System {
     std::optional<bool> mixed_types;  ///< empty until a set is found
@@ -86,8 +118,7 @@ class TreeFrames : public FrameSource {
   void survey(const std::shared_ptr<const ArrayGroup>& group) {
     const std::string& path = group->path;
     if (group->is_system()) systems_[path];
-    const bool named_as_set = path.compare(path.rfind('/') + 1, 4, "set.") == 0;
-    if (named_as_set && (group->parent->is_system() || group->stores("coord.npy"))) {
+    if (is_set(path) && (group->parent->is_system() || group->stores("coord.npy"))) {
       add_batch(group, ".npy");
     } else if (group->stores("coord.npy")) {
       throw Error(
@@ -96,9 +127,13 @@ class TreeFrames : public FrameSource {
     } else if (group->stores("coord.raw") && !group->is_system()) {
       throw Error(group->where("type.raw") + ": is missing");
     } else if (group->is_frame()) {
-      total_ += 1;
-      places_.push_back({path, sort_key(path), ""});
+      add_frame(path);
     }
+  }
+
+  void add_frame(std::string path) {
+    total_ += 1;
+    places_.push_back({std::move(path), "", 1});
   }
 
   /// Checks every shape now, rather than after hours of work on the sets before.
@@ -112,7 +147,7 @@ class TreeFrames : public FrameSource {
     }
     mixed_types = batch.has_mixed_types();
     total_ += static_cast<double>(batch.frames());
-    places_.push_back({group->path, sort_key(group->path), suffix});
+    places_.push_back({group->path, suffix, batch.frames()});
   }
 
   void open(const Place& place) {
@@ -137,15 +172,20 @@ class TreeFrames : public FrameSource {
       std::int32_t& type = frame.types[atom];
       if (type == potential::no_type) continue;
       if (type < 0 || static_cast<std::size_t>(type) >= names_.size()) {
-        throw Error(concat(frame.where, ": atom ", atom, " has type ", type, ", but there are ",
-                           names_.size(), " types, counted from 0 ", listed_names(names_)));
+        return mark_fault(
+            concat(frame.where, ": atom ", atom, " has type ", type, ", but there are ",
+                   names_.size(), " types, counted from 0 ", listed_names(names_)),
+            options_, frame);
       }
       std::optional<std::int32_t>& known = translation_[type];
       if (!known) {
         const TypeNames::Match match = are_numbers_
                                            ? type_names_.find(names_[type])
                                            : type_names_.of_name(frame.where, names_[type]);
-        if (!match.type) throw Error(concat(frame.where, ": atom ", atom, ": ", match.fault));
+        if (!match.type) {
+          return mark_fault(concat(frame.where, ": atom ", atom, ": ", match.fault), options_,
+                            frame);
+        }
         known = match.type;
       }
       type = *known;
@@ -169,10 +209,10 @@ class TreeFrames : public FrameSource {
 
 }  // namespace
 
-std::unique_ptr<FrameSource> open_tree_frames(const std::string& path,
+std::unique_ptr<FrameSource> open_tree_frames(const std::string& path, const std::string& root,
                                               const std::vector<std::string>& type_map,
                                               const FrameOptions& options) {
-  return std::make_unique<TreeFrames>(path, type_map, options);
+  return std::make_unique<TreeFrames>(path, root, type_map, options);
 }
 
 }  // namespace dptab::io::detail

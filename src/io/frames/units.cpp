@@ -218,6 +218,11 @@ void Units::state_list(const std::string& where, std::string_view list) {
 
 bool Units::states(Quantity length) const { return factor(length) || factor(Quantity::length); }
 
+bool Units::are_foreign() const {
+  return std::any_of(factors_.begin(), factors_.end(),
+                     [](const std::optional<double>& each) { return each.value_or(1) != 1; });
+}
+
 double Units::of_length(Quantity length) const {
   return factor(length).value_or(factor(Quantity::length).value_or(1));
 }

@@ -31,6 +31,8 @@ class Units {
 
   /// Whether a unit was stated for `position` or `cell`, or for all lengths.
   bool states(Quantity length) const;
+  /// Whether any stated unit is not the one that goes with eV and Å.
+  bool are_foreign() const;
   /// The factor of `position` or `cell`.
   double of_length(Quantity length) const;
   /// Throws if only one of the positions and the cell has a unit, and that is not Å.

@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "io/frames/extras.hpp"
 #include "io/frames/spare_columns.hpp"
 #include "io/frames/type_names.hpp"
 #include "io/frames/xyz_header.hpp"
@@ -62,12 +63,13 @@ class XyzFrames : public FrameSource {
     const std::string start = where();
     const std::size_t first_line = line_number_;
     if (!read_line()) fail("the file ends before the frame's second line");
-    XyzHeader header = parse_xyz_header(where(), line_, options_.cell, warnings);
+    XyzHeader header = parse_xyz_header(where(), line_, options_, warnings);
     Frame frame;
     frame.name = numbered_name(frames_);
     frame.where = start;
     frame.system = path_;
     SpareColumns spare;
+    undeclared_.clear();
     // Nothing is reserved, as the count may be a lie.
     for (std::int64_t atom = 0; atom < *atoms_; ++atom) {
       if (!read_line()) {
@@ -81,6 +83,7 @@ class XyzFrames : public FrameSource {
            " that are declared, and the position may be in other ones; name them all in line ",
            first_line + 1, ", as in Properties=species:S:1:pos:R:3:charge:R:1");
     }
+    add_undeclared_columns(undeclared_, frame.atoms(), header.extras);
     names_.require_count_from_zero(start);
     // Looking ahead finds a count that is too low before the frame is used.
     std::vector<double> cell_lines;
@@ -89,6 +92,8 @@ class XyzFrames : public FrameSource {
     finish_xyz_frame(std::move(header), cell_lines, options_, frame, warnings);
     return frame;
   }
+
+  void skip_system() override { atoms_.reset(); }
 
   std::optional<double> progress() const override {
     if (file_bytes_ == 0) return std::nullopt;
@@ -101,11 +106,16 @@ class XyzFrames : public FrameSource {
   std::string where() const { return concat(path_, ": line ", line_number_); }
 
   template <class... Parts>
-  [[noreturn]] void fail(const Parts&... parts) const {
+  std::string message(const Parts&... parts) const {
     // Another format may start with a number too, as a POSCAR's title can.
     const std::string suffix = lower_case(std::filesystem::path(path_).extension().string());
     const bool foreign = frames_ == 0 && suffix.find("xyz") == suffix.npos;
-    throw Error(concat(where(), ": ", parts..., foreign ? conversion_advice(path_) : ""));
+    return concat(where(), ": ", parts..., foreign ? conversion_advice(path_) : "");
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    throw Error(message(parts...));
   }
 
   bool read_line() {
@@ -186,12 +196,15 @@ class XyzFrames : public FrameSource {
     }
   }
 
-  std::int32_t type_of(std::string_view element) {
+  std::int32_t type_of(std::string_view element, Frame& frame) {
     if (const auto known = types_.find(element); known != types_.end()) return known->second;
     const bool is_number = element.find_first_not_of("0123456789") == element.npos;
     const TypeNames::Match match =
         is_number ? names_.of_lammps_type(element) : names_.of_name(where(), element);
-    if (!match.type) fail(match.fault);
+    if (!match.type) {
+      if (frame.fault.empty()) mark_fault(message(match.fault), options_, frame);
+      return potential::no_type;
+    }
     return types_[std::string(element)] = *match.type;
   }
 
@@ -202,17 +215,28 @@ class XyzFrames : public FrameSource {
            " columns, got '", printable(line_), "'");
     }
     spare.add(header, words);
-    frame.types.push_back(type_of(element_of(header, words)));
+    frame.types.push_back(type_of(element_of(header, words), frame));
     append(words, header.positions, frame.positions);
     append(words, header.aparam, frame.aparam);
     for (std::size_t i = 0; i < header.forces.count; ++i) {
       header.force.values.push_back(parse_number(words[header.forces.first + i]).value_or(NAN));
+    }
+    for (std::size_t i = 0; i < header.extra_fields.size(); ++i) {
+      Extra& extra = header.extras[i];
+      const std::string_view* const first = &words[header.extra_fields[i]];
+      extra.words.insert(extra.words.end(), first, first + extra.columns);
+    }
+    if (!options_.all_extras) return;
+    for (std::size_t i = header.fields; i < words.size() && words[i].front() != '#'; ++i) {
+      undeclared_.resize(frame.atoms());
+      undeclared_.back().emplace_back(words[i]);
     }
   }
 
   FrameOptions options_;
   TypeNames names_;
   std::map<std::string, std::int32_t, std::less<>> types_;  ///< of the elements met so far
+  std::vector<std::vector<std::string>> undeclared_;  ///< each atom's words beyond its columns
   std::string path_;
   std::ifstream stream_;
   std::array<char, 4096> piece_{};

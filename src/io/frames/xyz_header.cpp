@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "io/cases/case_format.hpp"
+#include "io/frames/extras.hpp"
 #include "io/frames/key_values.hpp"
 #include "io/frames/xyz_comment.hpp"
 #include "io/text.hpp"
@@ -67,8 +68,8 @@ std::string remarks_of(const KeyValues& pairs) {
   return remarks;
 }
 
-void read_columns(const KeyValues& pairs, const std::string& text, XyzHeader& header,
-                  Warnings& warnings) {
+void read_columns(const KeyValues& pairs, const std::string& text, const FrameOptions& options,
+                  XyzHeader& header, Warnings& warnings) {
   const std::vector<std::string_view> parts = split(text, ": \t");
   const auto refuse = [&](const auto&... cause) {
     pairs.fail("Properties ", cause..., ", got '", printable(text, 200), "'");
@@ -95,6 +96,10 @@ void read_columns(const KeyValues& pairs, const std::string& text, XyzHeader& he
     if (name == "z" && lower_case(parts[i + 1]) == "i") take(header.atomic_number, 1);
     if (name == "pos" || name == "positions") take(header.positions, 3);
     if (name == "aparam") take(header.aparam, found.count);
+    if (name != "species" && name != "pos" && name != "positions" && wants_extra(options, name)) {
+      header.extras.push_back({std::string(parts[i]), found.count, parts[i + 1].front(), {}});
+      header.extra_fields.push_back(found.first);
+    }
   }
   if (header.positions.count == 0 || header.species.count + header.atomic_number.count == 0) {
     refuse("must have pos, and species or Z");
@@ -106,6 +111,28 @@ void read_columns(const KeyValues& pairs, const std::string& text, XyzHeader& he
     header.forces = found;
   } else {
     skip_label(header.force, pairs.where(), header.force.name + " must have 3 columns", warnings);
+  }
+}
+
+/// A comment with free words is kept whole.
+void add_keys(const KeyValues& pairs, std::string_view line, bool extended,
+              const FrameOptions& options, std::vector<Extra>& extras) {
+  if (!options.all_extras && options.extras.empty()) return;
+  if (!extended && (!pairs.prose().empty() || pairs.unclosed())) {
+    if (wants_extra(options, "comment")) extras.push_back(text_key("comment", line));
+    return;
+  }
+  for (const auto& [key, value] : pairs.written()) {
+    const std::string name = lower_case(key);
+    const bool is_structure = std::count(structure_keys.begin(), structure_keys.end(), name) > 0;
+    if (is_structure || name == format_attribute || !wants_extra(options, name)) continue;
+    if (!value) {
+      extras.push_back({key, 0, 'L', {}});
+    } else if (value->find_first_of("\"'[{") == 0 || (extended && is_plain_word(*value))) {
+      extras.push_back({key, 0, 'S', {std::string(*value)}});
+    } else {
+      extras.push_back(text_key(key, *value));
+    }
   }
 }
 
@@ -191,7 +218,8 @@ void spread_aparam(const XyzHeader& header, Frame& frame) {
 }  // namespace
 
 XyzHeader parse_xyz_header(const std::string& where, std::string_view line,
-                           const std::optional<potential::Cell>& given, Warnings& warnings) {
+                           const FrameOptions& options, Warnings& warnings) {
+  const std::optional<potential::Cell>& given = options.cell;
   const KeyValues pairs(where, line);
   const bool extended = std::any_of(structure_keys.begin(), structure_keys.end(),
                                     [&](const char* key) { return pairs.has(key); });
@@ -204,18 +232,22 @@ XyzHeader parse_xyz_header(const std::string& where, std::string_view line,
   header.where = where;
   for (const auto& [key, value] : pairs.all()) header.units.state(where, key, value);
   const bool has_lattice = pairs.has("lattice");
-  read_ipi_units(where, line, has_lattice, header.units);
-  if (!has_lattice) header.lattice = read_ipi_cell(where, line, given, header.units);
+  // In our own output, a comment is the input's, and its cell and units have been applied.
+  const bool is_ours = pairs.has(format_attribute);
+  if (!is_ours) read_ipi_units(where, line, has_lattice, header.units);
+  if (!has_lattice && !is_ours) header.lattice = read_ipi_cell(where, line, given, header.units);
   if (has_lattice && !given) header.lattice = read_lattice(pairs);
   if (const auto text = pairs.find("pbc")) header.periodic = read_periodicity(pairs, *text);
 
   const std::string comment = extended ? comment_of(pairs) : std::string(line);
   header.may_hide_cell = may_hold_cell(comment);
-  if (!header.units.states(Quantity::position)) {
+  if (!header.units.states(Quantity::position) && !is_ours) {
     header.unit_in_prose = unit_in_prose(extended ? comment + remarks_of(pairs) : comment);
   }
 
-  if (const auto text = pairs.find("properties")) read_columns(pairs, *text, header, warnings);
+  if (const auto text = pairs.find("properties"))
+    read_columns(pairs, *text, options, header, warnings);
+  add_keys(pairs, line, extended, options, header.extras);
   header.fparam = pairs.numbers("fparam", {}, "numbers in quotes");
   header.aparam_list = pairs.numbers("aparam", {}, "numbers in quotes");
   if (!extended) return header;
@@ -234,6 +266,8 @@ void finish_xyz_frame(XyzHeader header, const std::vector<double>& cell_lines,
   for (StoredLabel* label : {&header.energy, &header.force, &header.virial}) {
     add_label(std::move(*label), header.units, frame, warnings);
   }
+  frame.extras = std::move(header.extras);
+  convert_extras(header.units, frame);
 }
 
 }  // namespace dptab::io::detail

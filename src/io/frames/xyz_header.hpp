@@ -29,11 +29,13 @@ struct XyzHeader {
   std::vector<double> fparam;
   std::vector<double> aparam_list;  ///< from the key, for each atom or for all alike
   StoredLabel energy, force, virial;
+  std::vector<Extra> extras;              ///< first the columns, then the keys
+  std::vector<std::size_t> extra_fields;  ///< where each of those columns starts
 };
 
-/// Throws `Error` starting with `where`. A `given` cell replaces the line's own.
+/// Throws `Error` starting with `where`. The options' cell replaces the line's own.
 XyzHeader parse_xyz_header(const std::string& where, std::string_view line,
-                           const std::optional<potential::Cell>& given, Warnings& warnings);
+                           const FrameOptions& options, Warnings& warnings);
 
 /// Completes a frame that has its atoms. `cell_lines` are the vectors that followed them.
 void finish_xyz_frame(XyzHeader header, const std::vector<double>& cell_lines,

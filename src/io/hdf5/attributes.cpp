@@ -11,18 +11,11 @@ namespace {
 using detail::Calls;
 using detail::Handle;
 
-const char* object_name(const std::string& member) { return member.empty() ? "." : member.c_str(); }
-
 struct Attribute {
-  Attribute(hid_t group, const std::string& where, const std::string& name,
-            const std::string& member = "")
+  Attribute(hid_t object, const std::string& where, const std::string& name)
       : calls(where + ": attribute " + name, "cannot read") {
-    const char* const object = object_name(member);
-    const hid_t links = detail::links_without_locks(calls);
-    if (calls.check(H5Aexists_by_name(group, object, name.c_str(), links)) == 0) {
-      calls.fail("is missing");
-    }
-    handle = calls.own(H5Aopen_by_name(group, object, name.c_str(), H5P_DEFAULT, links));
+    if (calls.check(H5Aexists(object, name.c_str())) == 0) calls.fail("is missing");
+    handle = calls.own(H5Aopen(object, name.c_str(), H5P_DEFAULT));
     type = calls.own(H5Aget_type(handle.id()));
     const Handle space = calls.own(H5Aget_space(handle.id()));
     count = calls.check(H5Sget_simple_extent_npoints(space.id()));
@@ -73,8 +66,8 @@ std::vector<std::string> Group::attributes(const std::string& member) const {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
-  calls.check(H5Aiterate_by_name(handle_->id(), object_name(member), H5_INDEX_NAME, H5_ITER_NATIVE,
-                                 nullptr, append, &names, detail::links_without_locks(calls)));
+  calls.check(
+      H5Aiterate2(object(member)->id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, append, &names));
   return names;
 }
 
@@ -86,7 +79,7 @@ std::string Group::text(const std::string& attribute) const {
 
 std::vector<std::string> Group::texts(const std::string& attribute,
                                       const std::string& member) const {
-  return Attribute(handle_->id(), where(member), attribute, member).texts();
+  return Attribute(object(member)->id(), where(member), attribute).texts();
 }
 
 double Group::number(const std::string& attribute) const {
@@ -96,7 +89,7 @@ double Group::number(const std::string& attribute) const {
 }
 
 Array<double> Group::numbers(const std::string& attribute, const std::string& member) const {
-  return Attribute(handle_->id(), where(member), attribute, member).numbers(where(member));
+  return Attribute(object(member)->id(), where(member), attribute).numbers(where(member));
 }
 
 std::int64_t Group::integer(const std::string& attribute) const {

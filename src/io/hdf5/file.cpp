@@ -32,7 +32,8 @@ Identity identity_of(const Calls& calls, hid_t object) {
 
 class Walk {
  public:
-  explicit Walk(std::string file) : file_(std::move(file)) {}
+  Walk(std::string file, File::LeafTest is_leaf)
+      : file_(std::move(file)), is_leaf_(std::move(is_leaf)) {}
 
   void visit(hid_t group, const std::string& path) {
     const Calls calls(file_ + ": " + path, "cannot list the group");
@@ -40,13 +41,16 @@ class Walk {
     if (std::find(ancestors_.begin(), ancestors_.end(), identity) != ancestors_.end()) return;
     if (ancestors_.size() > max_depth) calls.fail("groups nest more than ", max_depth, " deep");
     seen_.insert(identity);
-    contents.groups.push_back(path);
     // A few groups that link to each other twice have more paths than could ever be listed.
-    if (contents.groups.size() - seen_.size() > max_aliases) {
+    if (++visits_ - seen_.size() > max_aliases) {
       calls.fail("links give the groups more than ", max_aliases, " further names");
     }
+    bool all_hard = false;
+    const std::vector<std::string> names = detail::link_names(calls, group, &all_hard);
+    if (all_hard && is_leaf_ && is_leaf_(path, names)) return;
+    contents.groups.push_back(path);
     ancestors_.push_back(identity);
-    for (const std::string& name : detail::link_names(calls, group)) follow(group, path, name);
+    for (const std::string& name : names) follow(group, path, name);
     ancestors_.pop_back();
   }
 
@@ -81,6 +85,8 @@ class Walk {
   }
 
   std::string file_;
+  File::LeafTest is_leaf_;
+  std::size_t visits_ = 0;
   std::vector<Identity> ancestors_;
   std::set<Identity> seen_;
 };
@@ -120,10 +126,10 @@ Group File::group(const std::string& path) const {
   return {path_, absolute, std::make_shared<Handle>(std::move(group))};
 }
 
-Contents File::contents() const {
-  Walk walk(path_);
+Contents File::contents(const std::string& root, const LeafTest& is_leaf) const {
+  Walk walk(path_, is_leaf);
   walk.contents.files.push_back(path_);
-  walk.visit(group().handle_->id(), "/");
+  walk.visit(group(root).handle_->id(), root);
   return std::move(walk.contents);
 }
 

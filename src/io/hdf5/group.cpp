@@ -13,13 +13,17 @@ using detail::Calls;
 using detail::Handle;
 
 Handle open_dataset(const Calls& calls, hid_t group, const std::string& name) {
-  if (calls.check(H5Lexists(group, name.c_str(), H5P_DEFAULT)) == 0) {
-    calls.fail("the dataset is missing");
-  }
-  H5L_info_t link{};
-  calls.check(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
   Handle object = detail::open_object(calls, group, name);
-  if (!object.valid() && link.type != H5L_TYPE_HARD) calls.fail("the link's target is missing");
+  if (!object.valid()) {
+    if (calls.check(H5Lexists(group, name.c_str(), H5P_DEFAULT)) == 0) {
+      calls.fail("the dataset is missing");
+    }
+    H5L_info_t link{};
+    calls.check(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
+    if (link.type != H5L_TYPE_HARD) calls.fail("the link's target is missing");
+    // The questions above have erased HDF5's reason.
+    object = detail::open_object(calls, group, name);
+  }
   if (H5Iget_type(calls.check(object.id())) != H5I_DATASET) calls.fail("not a dataset");
   return object;
 }
@@ -40,6 +44,9 @@ Extents shape_of(const Calls& calls, hid_t dataset) {
 }
 
 void require_readable_storage(const Calls& calls, hid_t dataset) {
+  // Only values in one stretch of this file have an offset, and asking for it is cheap. For other
+  // storage HDF5 answers -1 plus the size of the user block, which is 0 or a power of two.
+  if (const haddr_t offset = H5Dget_offset(dataset); (offset & (offset + 1)) != 0) return;
   const Handle layout = calls.own(H5Dget_create_plist(dataset));
   // HDF5 reads such a dataset as zeros where the other files fall short.
   if (H5Pget_layout(layout.id()) == H5D_VIRTUAL || H5Pget_external_count(layout.id()) > 0) {
@@ -88,6 +95,8 @@ void read_values(const Calls& calls, hid_t dataset, Type type, void* values,
   bool lost = false;
   const Handle transfer = calls.own(H5Pcreate(H5P_DATASET_XFER));
   calls.check(H5Pset_type_conv_cb(transfer.id(), refuse_loss, &lost));
+  // To convert even one value, HDF5 would clear a buffer of 1 MB.
+  calls.check(H5Pset_buffer(transfer.id(), 1 << 14, nullptr, nullptr));
   const Handle memory = detail::native_type(calls, type);
   try {
     calls.check(H5Dread(dataset, memory.id(), memory_space, selection, transfer.id(), values));
@@ -126,22 +135,42 @@ std::vector<std::string> Group::datasets() const {
   return names;
 }
 
+std::shared_ptr<const Handle> Group::dataset(const std::string& name) const {
+  if (const auto open = datasets_.find(name); open != datasets_.end()) return open->second;
+  constexpr std::size_t most_open = 16;
+  if (datasets_.size() == most_open) datasets_.clear();
+  const Calls calls(where(name), "cannot open");
+  auto opened = std::make_shared<const Handle>(open_dataset(calls, handle_->id(), name));
+  return datasets_[name] = std::move(opened);
+}
+
+std::shared_ptr<const Handle> Group::object(const std::string& member) const {
+  if (member.empty()) return handle_;
+  if (const auto open = datasets_.find(member); open != datasets_.end()) return open->second;
+  const Calls calls(where(member), "cannot open");
+  Handle opened = detail::open_object(calls, handle_->id(), member);
+  const bool is_dataset = H5Iget_type(calls.check(opened.id())) == H5I_DATASET;
+  auto shared = std::make_shared<const Handle>(std::move(opened));
+  if (is_dataset) datasets_[member] = shared;
+  return shared;
+}
+
 DatasetInfo Group::describe(const std::string& name) const {
   const Calls calls(where(name), "cannot open");
-  const Handle dataset = open_dataset(calls, handle_->id(), name);
-  const Handle type = calls.own(H5Dget_type(dataset.id()));
-  return {detail::classify(calls, type.id()), shape_of(calls, dataset.id())};
+  const hid_t id = dataset(name)->id();
+  const Handle type = calls.own(H5Dget_type(id));
+  return {detail::classify(calls, type.id()), shape_of(calls, id)};
 }
 
 void Group::read_into(const std::string& name, Type type, void* values) const {
   const Calls calls(where(name), "cannot read");
-  const Handle dataset = open_dataset(calls, handle_->id(), name);
-  const Type stored = detail::classify(calls, calls.own(H5Dget_type(dataset.id())).id());
+  const hid_t id = dataset(name)->id();
+  const Type stored = detail::classify(calls, calls.own(H5Dget_type(id)).id());
   if (stored == Type::other) calls.fail("must hold real numbers or integers of up to 64 bits");
   if (values == nullptr) return;
-  require_readable_storage(calls, dataset.id());
+  require_readable_storage(calls, id);
   if (type != Type::f32 || stored != Type::f64) {
-    read_values(calls, dataset.id(), type, values);
+    read_values(calls, id, type, values);
     return;
   }
   // HDF5's own rounding depends on the byte order of the file.
@@ -165,25 +194,25 @@ Array<double> Group::read_rows(const std::string& name, std::int64_t first,
   shape[0] = count;
   Array<double> array = allocate<double>(where(name), shape);
   if (array.values.empty()) return array;
-  const Handle dataset = open_dataset(calls, handle_->id(), name);
-  require_readable_storage(calls, dataset.id());
+  const hid_t id = dataset(name)->id();
+  require_readable_storage(calls, id);
   const std::vector<hsize_t> extents(shape.begin(), shape.end());
   std::vector<hsize_t> start(shape.size());
   start[0] = first;
-  const Handle selection = calls.own(H5Dget_space(dataset.id()));
+  const Handle selection = calls.own(H5Dget_space(id));
   calls.check(H5Sselect_hyperslab(selection.id(), H5S_SELECT_SET, start.data(), nullptr,
                                   extents.data(), nullptr));
   const Handle memory =
       calls.own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
-  read_values(calls, dataset.id(), Type::f64, array.values.data(), memory.id(), selection.id());
+  read_values(calls, id, Type::f64, array.values.data(), memory.id(), selection.id());
   return array;
 }
 
 std::vector<std::string> Group::strings(const std::string& name) const {
   const Calls calls(where(name), "cannot read");
-  const Handle dataset = open_dataset(calls, handle_->id(), name);
-  const Handle type = calls.own(H5Dget_type(dataset.id()));
-  const Extents shape = detail::squeezed(shape_of(calls, dataset.id()));
+  const hid_t id = dataset(name)->id();
+  const Handle type = calls.own(H5Dget_type(id));
+  const Extents shape = detail::squeezed(shape_of(calls, id));
   const std::size_t count = shape.empty() ? 1 : shape[0];
   const std::size_t bytes = H5Tget_size(type.id());
   if (H5Tget_class(type.id()) != H5T_STRING || shape.size() > 1 || count > 1 << 16 ||
@@ -191,9 +220,9 @@ std::vector<std::string> Group::strings(const std::string& name) const {
     calls.fail("must be a list of at most 65536 short strings");
   }
   if (count == 0) return {};
-  require_readable_storage(calls, dataset.id());
+  require_readable_storage(calls, id);
   return detail::read_strings(calls, type.id(), count, [&](void* buffer) {
-    return H5Dread(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
+    return H5Dread(id, type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
   });
 }
 

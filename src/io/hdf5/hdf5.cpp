@@ -105,15 +105,21 @@ Type classify(const Calls& calls, hid_t type) {
              : of_size({Type::i64, Type::i32, Type::i16, Type::i8});
 }
 
-std::vector<std::string> link_names(const Calls& calls, hid_t group) {
-  std::vector<std::string> names;
-  const auto append = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+std::vector<std::string> link_names(const Calls& calls, hid_t group, bool* all_hard) {
+  struct Links {
+    std::vector<std::string> names;
+    bool all_hard = true;
+  } links;
+  const auto append = [](hid_t, const char* name, const H5L_info_t* link, void* list) -> herr_t {
+    Links& found = *static_cast<Links*>(list);
+    found.names.emplace_back(name);
+    found.all_hard = found.all_hard && link->type == H5L_TYPE_HARD;
     return 0;
   };
-  calls.check(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, append, &names));
-  std::sort(names.begin(), names.end());
-  return names;
+  calls.check(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, append, &links));
+  std::sort(links.names.begin(), links.names.end());
+  if (all_hard != nullptr) *all_hard = links.all_hard;
+  return std::move(links.names);
 }
 
 std::vector<std::string> read_strings(const Calls& calls, hid_t type, std::size_t count,

@@ -66,8 +66,8 @@ class Calls {
 Handle native_type(const Calls& calls, Type type);
 Type classify(const Calls& calls, hid_t type);
 
-/// The names of a group's links, sorted.
-std::vector<std::string> link_names(const Calls& calls, hid_t group);
+/// The names of a group's links, sorted. `all_hard` learns whether none is soft or external.
+std::vector<std::string> link_names(const Calls& calls, hid_t group, bool* all_hard = nullptr);
 std::string join(const std::string& group, const std::string& name);
 
 /// The object behind a link, or an invalid handle.

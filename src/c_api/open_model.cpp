@@ -22,7 +22,8 @@ std::int64_t batch_atoms_for(const potential::Potential& tables, const std::stri
   constexpr std::int64_t cost_without_tables = 8;
   const std::int64_t threads = space == "serial" ? 1 : detail::openmp_threads().count;
   const std::int64_t atoms = space == "cuda" || space == "hip" ? on_gpu : for_each_thread * threads;
-  const bool is_slow = tables.report().tables.empty() || has_attention(tables.model());
+  const bool is_slow =
+      (!tables.awaits_types() && tables.report().tables.empty()) || has_attention(tables.model());
   return is_slow ? atoms / cost_without_tables : atoms;
 }
 
@@ -31,11 +32,12 @@ std::int64_t batch_atoms_for(const potential::Potential& tables, const std::stri
 OpenModel::OpenModel(potential::Model source, const Settings& settings)
     : tables_(std::move(source), settings.options),
       space_(settings.space.empty() ? potential::Calculator::spaces().front() : settings.space),
-      batch_atoms_(batch_atoms_for(tables_, space_)) {}
+      batch_atoms_(batch_atoms_for(tables_, space_)),
+      awaits_why_exact_(tables_.awaits_types()) {}
 
 std::vector<std::string> OpenModel::notes() const {
   std::vector<std::string> notes = model().notes;
-  if (!report().why_exact.empty()) notes.push_back(report().why_exact);
+  if (!awaits_why_exact_ && !report().why_exact.empty()) notes.push_back(report().why_exact);
   return notes;
 }
 
@@ -43,6 +45,10 @@ std::vector<std::string> OpenModel::new_warnings(const potential::Status& status
                                                  bool repeat_truncation) {
   using dptab::detail::concat;
   std::vector<std::string> warnings;
+  if (awaits_why_exact_ && !tables_.awaits_types() && !report().why_exact.empty()) {
+    warnings.push_back(report().why_exact);
+    awaits_why_exact_ = false;
+  }
   if (status.truncated_atoms > 0 &&
       (!std::exchange(told_of_truncation_, true) || repeat_truncation)) {
     warnings.push_back(

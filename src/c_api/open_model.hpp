@@ -38,6 +38,7 @@ class OpenModel {
   std::optional<potential::Calculator> calculator_;
   std::string space_;
   std::int64_t batch_atoms_;
+  bool awaits_why_exact_;  ///< tables that follow the types can fail only once those are known
   bool told_of_truncation_ = false;
   bool told_of_close_pairs_ = false;
   bool told_of_stored_tables_ = false;

@@ -44,6 +44,13 @@ class SharedArrays {
     Loan* before_;
   };
 
+  /// Frees the arrays of an owner that is about to go, for the next one at its address.
+  void forget(const void* owner) {
+    for (Array& array : arrays_)
+      array.owners.erase(std::remove(array.owners.begin(), array.owners.end(), owner),
+                         array.owners.end());
+  }
+
   std::size_t bytes() const {
     std::size_t sum = 0;
     for (const Array& array : arrays_) sum += array.bytes.size();

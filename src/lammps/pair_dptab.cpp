@@ -26,6 +26,25 @@ constexpr int virial_entries[9] = {0, 4, 8, 3, 6, 7, 1, 2, 5};
 /// Boltzmann's constant in metal units, which relates every other unit of energy to the eV.
 constexpr double metal_boltzmann = 8.617343e-5;
 
+/// Tables that follow the types are built for those on any rank, so that all ranks have the same.
+void expect_present_types(LAMMPS_NS::LAMMPS* lammps, const Models& models) {
+  const LAMMPS_NS::Atom& atom = *lammps->atom;
+  std::vector<int> present(atom.ntypes + 1);
+  for (int i = 0; i < atom.nlocal; ++i) {
+    if (atom.type[i] > 0 && atom.type[i] <= atom.ntypes) present[atom.type[i]] = 1;
+  }
+  present = largest_of_ranks(lammps, std::move(present));
+  on_all_ranks(lammps, [&] {
+    for (std::size_t index = 0; index < models.potentials.size(); ++index) {
+      std::vector<std::int32_t> types = models.types[index];
+      for (std::size_t type = 0; type < types.size(); ++type) {
+        if (present[type] == 0) types[type] = potential::no_type;
+      }
+      models.potentials[index].expect_types(types);
+    }
+  });
+}
+
 /// Whether each pair of types belongs to one sub-style alone.
 bool is_exclusive_hybrid(const std::string& style) {
   return style == "hybrid" || style == "hybrid/kk" || style == "hybrid/omp";
@@ -124,6 +143,7 @@ void PairDptab::init_style() {
   }
   on_all_ranks(lmp, [&] { parameters_->connect(); });
   request_full_list(lmp, this, instance_me);
+  expect_present_types(lmp, *models_);
   report_->describe_models(engine_->space());
 }
 

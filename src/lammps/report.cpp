@@ -42,8 +42,17 @@ Report::Report(LAMMPS_NS::LAMMPS* lammps, const Models& models)
     const potential::Potential& potential = models.potentials[index];
     const std::string prefix = models.paths[index] + ": ";
     for (const std::string& note : potential.model().notes) warn(lmp, prefix + note);
-    const std::string& why_exact = potential.report().why_exact;
-    if (!why_exact.empty()) warn(lmp, prefix + why_exact);
+  }
+  warn_of_missing_tables();
+}
+
+void Report::warn_of_missing_tables() {
+  why_exact_.resize(models_.paths.size());
+  for (std::size_t index = 0; index < why_exact_.size(); ++index) {
+    const potential::Potential& potential = models_.potentials[index];
+    if (potential.awaits_types() || potential.report().why_exact == why_exact_[index]) continue;
+    why_exact_[index] = potential.report().why_exact;
+    warn(lmp, models_.paths[index] + ": " + why_exact_[index]);
   }
 }
 
@@ -54,6 +63,7 @@ void Report::describe_models(const std::string& space) {
   }
   if (lines != description_) log(lmp, lines);
   description_ = std::move(lines);
+  warn_of_missing_tables();
 }
 
 void Report::note_bonded_pairs() {

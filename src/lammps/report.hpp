@@ -26,10 +26,13 @@ class Report : LAMMPS_NS::Pointers {
   void warn_of_news();
 
  private:
+  void warn_of_missing_tables();
+
   enum Event { truncated, closer_than_training, beyond_stored_tables, events };
 
   const Models& models_;
   std::string description_;
+  std::vector<std::string> why_exact_;  ///< as last told, for each model
   bool noted_bonded_pairs_ = false;
   std::bitset<events> met_;
   std::bitset<events> warned_;

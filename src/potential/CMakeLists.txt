@@ -9,12 +9,13 @@ set(kernel_sources
   descriptors/attention/tiles_f64.cpp
   descriptors/se_a/tabulated.cpp
   descriptors/se_a/untabulated.cpp
-  descriptors/se_e3/untabulated.cpp
+  descriptors/se_e3_tebd/tabulated.cpp
   descriptors/se_r/untabulated.cpp
   descriptors/se_r/tabulated.cpp
   descriptors/se_e3/tabulated.cpp
   descriptors/own_neighbours.cpp
   descriptors/untabulated.cpp
+  descriptors/untabulated_pairs.cpp
   evaluator.cpp
   neighbours/cell_list.cpp
   neighbours/select.cpp

@@ -105,11 +105,20 @@ std::variant<Plan, std::string> plan_under_pair_table(const std::shared_ptr<cons
   return found;
 }
 
+const Report& SummedReport::of(const std::vector<LinearTerm>& terms) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  std::vector<const Report*> parts;
+  for (const LinearTerm& term : terms) parts.push_back(&term.potential.report());
+  if (sums_.empty() || parts != parts_) sums_.push_back(report_of(terms));
+  parts_ = std::move(parts);
+  return sums_.back();
+}
+
 std::shared_ptr<const Plan> plan_without_descriptors(Model model, const Options& options) {
   const auto plan = std::make_shared<Plan>();
   plan->options = options;
   if (!model.members.empty()) plan->terms = plan_terms(model, options);
-  plan->report = report_of(plan->terms);
+  plan->report_of_terms = std::make_shared<SummedReport>();
   plan->model = std::make_shared<const Model>(std::move(model));
   return plan;
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <dptab/core/error.hpp>
 
@@ -48,7 +49,7 @@ Potential::Potential(Model model, const Options& options) {
   }
   const auto shared = std::make_shared<const Model>(std::move(model));
   Plan plan = detail::plan_without_tables(shared, options);
-  if (false && detail::should_await_types(*shared)) {
+  if (!options.exact && detail::should_await_types(*shared)) {
     plan.by_types = std::make_shared<detail::PlansByTypes>(shared, options);
   } else if (!options.exact) {
     plan = detail::plan_for(shared, options, detail::TypeSet(shared->types(), true));
@@ -62,13 +63,25 @@ void Potential::expect_types(const std::vector<std::int32_t>& types) const {
     if (type >= 0 && type < model().types()) expected[type] = true;
   }
   if (plan_->by_types) plan_->by_types->serving(expected);
+
+  std::vector<std::int32_t> each_once;
+  for (int type = 0; type < model().types(); ++type) {
+    if (expected[type]) each_once.push_back(type);
+  }
+  for (const detail::LinearTerm& term : plan_->terms)
+    term.potential.expect_types(term.types_for(each_once));
 }
 
-bool Potential::awaits_types() const { return plan_->by_types && !plan_->by_types->has_plan(); }
+bool Potential::awaits_types() const {
+  return (plan_->by_types && !plan_->by_types->has_plan()) ||
+         std::any_of(plan_->terms.begin(), plan_->terms.end(),
+                     [](const auto& term) { return term.potential.awaits_types(); });
+}
 
 const Model& Potential::model() const { return *plan_->model; }
 const Options& Potential::options() const { return plan_->options; }
 const Report& Potential::report() const {
+  if (plan_->report_of_terms) return plan_->report_of_terms->of(plan_->terms);
   return plan_->by_types ? plan_->by_types->report() : plan_->report;
 }
 

@@ -135,10 +135,12 @@ void add_descriptor_lines(std::vector<Line>& lines, const potential::Descriptor&
   const auto used = std::find_if(d.embeddings.begin(), d.embeddings.end(),
                                  [](const auto& network) { return !network.layers.empty(); });
   if (used == d.embeddings.end()) return;
+  // No kernel of the library takes type vectors as inputs, or sums those of pairs.
+  if (d.kind == Kind::se_e3_tebd || used->layers[0].inputs > 1) return;
   const Operation forward = d.kind == Kind::se_r    ? Operation::se_r_forward
                             : d.kind == Kind::se_e3 ? Operation::se_t_forward
                                                     : Operation::se_a_forward;
-  const Variant variant = d.kind == Kind::se_atten_v2 ? Variant::two_embed : Variant::plain;
+  const Variant variant = d.strip.layers.empty() ? Variant::plain : Variant::two_embed;
   std::vector<int> lookups;
   for (const int slots : d.sel) {
     for (const int others : d.kind == Kind::se_e3 ? d.sel : std::vector<int>{1}) {

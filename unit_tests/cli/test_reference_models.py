@@ -26,7 +26,6 @@ REFUSED = {
         "tf_se_atten_2",
         "water_attention",
     ],
-    "se_e3_tebd": ["pt_se_e3_tebd"],
     "type_embedding": ["tf_type_embedding"],
 }
 REASONS = {name: words for words, names in REFUSED.items() for name in names}

@@ -1,12 +1,14 @@
 // DeePMD-kit's own results: those in cases/, and with DPTAB_REFERENCE_DIR those of the water
 // models.
 
+#include <algorithm>
 #include <cstdlib>
 #include <dptab/io/file.hpp>
 #include <dptab/io/model.hpp>
 #include <filesystem>
 
 #include "potential/harness.hpp"
+#include "potential/model/traits.hpp"
 
 namespace dptab::test {
 namespace {
@@ -47,7 +49,12 @@ TEST_P(Stored, matches_deepmd_kit) {
   const Backend backend = backend_named(GetParam().space);
   const Model model = io::read_model(GetParam().model);
   const Potential tabulated(model);
-  ASSERT_EQ(tabulated.report().why_exact, "");
+  const auto can_tabulate = [](const auto& d) {
+    return potential::detail::traits_of(d).can_tabulate;
+  };
+  ASSERT_EQ(tabulated.report().why_exact.empty(),
+            std::all_of(model.descriptors.begin(), model.descriptors.end(), can_tabulate))
+      << tabulated.report().why_exact;
   const auto exact = backend.make(exactly(model));
   const auto plain = backend.make(plainly(model));
   const auto tables = backend.make(tabulated);

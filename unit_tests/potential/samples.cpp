@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "potential/model/shapes.hpp"
+
 namespace dptab::test {
 namespace {
 
@@ -38,6 +40,24 @@ class Source {
   std::mt19937 engine_;
 };
 
+void add_type_vectors(const Recipe& recipe, Source& random, potential::Descriptor& d) {
+  const auto traits = potential::detail::traits_of(d.kind);
+  const bool strip = recipe.strip || d.kind == DescriptorKind::se_atten_v2;
+  d.type_embedding = random.network(static_cast<int>(recipe.sel.size()), {3}, Activation::none);
+  d.concat_output_tebd = true;
+  d.smooth = d.kind == DescriptorKind::se_atten_v2 || d.kind == DescriptorKind::se_e3_tebd;
+  if (!traits.slots_by_type) {
+    d.sel = {potential::detail::slots(d)};
+    d.padding_type = potential::PaddingType::first_atom;
+  } else if (!strip) {
+    d.padding_type = potential::PaddingType::block;
+  }
+  const int inputs = potential::detail::type_inputs(d);
+  if (strip) d.strip = random.network(inputs, recipe.embedding, Activation::tanh);
+  d.embeddings = {
+      random.network(strip ? 1 : 1 + inputs, recipe.embedding, recipe.embedding_activation)};
+}
+
 }  // namespace
 
 Recipe with(const std::function<void(Recipe&)>& change) {
@@ -57,6 +77,25 @@ const std::map<std::string, Recipe>& recipes() {
        })},
       {"se_atten_v2", with([](Recipe& r) {
          r.kind = DescriptorKind::se_atten_v2, r.embedding = {4, 52};
+       })},
+      {"se_atten",
+       with([](Recipe& r) { r.kind = DescriptorKind::se_atten, r.type_one_side = false; })},
+      {"se_e3_tebd", with([](Recipe& r) {
+         r.kind = DescriptorKind::se_e3_tebd, r.embedding = {5, 10};
+       })},
+      {"se_e3_tebd_strip", with([](Recipe& r) {
+         r.kind = DescriptorKind::se_e3_tebd, r.embedding = {2, 10}, r.strip = true;
+       })},
+      {"blocks_in_concat_mode", with([](Recipe& r) { r.kind = DescriptorKind::se_a_ebd; })},
+      {"blocks_in_strip_mode", with([](Recipe& r) {
+         r.kind = DescriptorKind::se_a_ebd, r.strip = true, r.type_one_side = false,
+         r.embedding = {4, 60};
+       })},
+      {"strip_without_a_gate",
+       with([](Recipe& r) { r.kind = DescriptorKind::se_atten, r.strip = true; })},
+      // The skip needs all channels, so tables for pairs of types would gain nothing.
+      {"gate_in_the_kernels", with([](Recipe& r) {
+         r.kind = DescriptorKind::se_atten_v2, r.embedding = {4, 52}, r.axis = 1, r.fitting = {55};
        })},
       {"a_basis_for_each_network", with([](Recipe& r) {
          r.embedding = {4, 60}, r.axis = 18;
@@ -102,21 +141,14 @@ potential::Model random_model(const Recipe& recipe) {
       d.dstd.push_back(c == 0 ? 0.18 : 0.11 + 0.01 * centre);
     }
   }
-  int networks = d.kind == DescriptorKind::se_e3 || !d.type_one_side ? types * types : types;
-  int inputs = width;
-  if (d.kind == DescriptorKind::se_e2_a || d.kind == DescriptorKind::se_atten_v2)
-    inputs *= recipe.axis;
-  if (d.kind == DescriptorKind::se_atten_v2) {
-    networks = 1;
-    d.sel = {slots};
-    d.type_embedding = random.network(types, {3}, Activation::none);
-    d.strip = random.network(d.type_one_side ? 3 : 6, recipe.embedding, Activation::tanh);
-    d.concat_output_tebd = true;
-    inputs += 3;
+  if (potential::detail::traits_of(d.kind).has_type_vector) {
+    add_type_vectors(recipe, random, d);
+  } else {
+    for (int i = 0; i <= potential::detail::network_index(d, types, types - 1, types - 1); ++i)
+      d.embeddings.push_back(random.network(1, recipe.embedding, recipe.embedding_activation));
   }
-  for (int i = 0; i < networks; ++i) {
-    d.embeddings.push_back(random.network(1, recipe.embedding, recipe.embedding_activation));
-  }
+  int inputs = static_cast<int>(potential::detail::feature_columns(d, width)) +
+               potential::detail::type_columns(d);
 
   potential::Model model;
   model.descriptors = {d};

@@ -16,6 +16,7 @@ struct Recipe {
   std::vector<int> embedding{4, 8};
   int axis = 3;
   bool type_one_side = true;
+  bool strip = false;  ///< the mode of type vectors; se_atten_v2 has it anyway
   std::vector<int> fitting{10, 10};
   potential::Activation embedding_activation = potential::Activation::tanh;
   potential::Activation fitting_activation = potential::Activation::tanh;

@@ -5,6 +5,7 @@
 #include "potential/descriptors/attention/kind.hpp"
 #include "potential/descriptors/se_a/kind.hpp"
 #include "potential/descriptors/se_e3/kind.hpp"
+#include "potential/descriptors/se_e3_tebd/kind.hpp"
 #include "potential/descriptors/se_r/kind.hpp"
 
 namespace dptab::potential::detail {
@@ -42,6 +43,6 @@ struct KindList {
   }
 };
 
-using Kinds = KindList<SeA, SeAtten, SeR, SeE3>;
+using Kinds = KindList<SeA, SeAtten, SeR, SeE3, SeE3Tebd>;
 
 }  // namespace dptab::potential::detail

@@ -42,7 +42,6 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
       traits.slots_by_type = false;
       traits.embeds_pairs = true;
       traits.has_type_vector = true;
-      traits.can_tabulate = false;
       return traits;
   }
   fail("descriptor", "there is no kind ", static_cast<int>(kind));

@@ -149,7 +149,7 @@ void check_type_rules(const std::string& where, const Descriptor& d) {
     refuse(where, "se_atten_v2 must be smooth and have embeddings_strip");
   if (d.kind == DescriptorKind::se_a_ebd && traits.gated && d.smooth)
     refuse(where, "se_a_ebd cannot be smooth in strip mode");
-  if (traits.has_type_vector && d.padding_type != PaddingType::none &&
+  if (traits.has_type_vector && (traits.embeds_pairs || d.padding_type != PaddingType::none) &&
       d.padding_type != (traits.slots_by_type ? PaddingType::block : PaddingType::first_atom))
     refuse(where, "has a padding_type that does not fit ", traits.name);
   if (!d.gate_radius) return;

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "potential/step/schedule.hpp"
+#include "potential/step/following_schedule.hpp"
 
 namespace dptab::potential::detail {
 
@@ -27,7 +27,7 @@ class ScheduleSum {
   }
 
   void prepare(const Space& space, const System<Space>& system, Faults<Space>& faults) {
-    for (Schedule<Space>& schedule : schedules_) schedule.prepare(space, system, faults);
+    for (FollowingSchedule<Space>& schedule : schedules_) schedule.prepare(space, system, faults);
   }
   bool is_prepared_for(const System<Space>& system) const {
     return schedules_.back().is_prepared_for(system);
@@ -51,20 +51,20 @@ class ScheduleSum {
     }
   }
 
-  std::size_t model_bytes() const { return sum_of(&Schedule<Space>::model_bytes); }
-  std::size_t atom_bytes() const { return sum_of(&Schedule<Space>::atom_bytes); }
+  std::size_t model_bytes() const { return sum_of(&FollowingSchedule<Space>::model_bytes); }
+  std::size_t atom_bytes() const { return sum_of(&FollowingSchedule<Space>::atom_bytes); }
 
  private:
-  std::size_t sum_of(std::size_t (Schedule<Space>::*bytes)() const) const {
+  std::size_t sum_of(std::size_t (FollowingSchedule<Space>::*bytes)() const) const {
     std::size_t sum = 0;
-    for (const Schedule<Space>& schedule : schedules_) sum += (schedule.*bytes)();
+    for (const FollowingSchedule<Space>& schedule : schedules_) sum += (schedule.*bytes)();
     return sum;
   }
 
   std::vector<LinearTerm> terms_;
   bool has_default_fparam_;
   Extras wanted_{};
-  std::deque<Schedule<Space>> schedules_;
+  std::deque<FollowingSchedule<Space>> schedules_;
 };
 
 }  // namespace dptab::potential::detail

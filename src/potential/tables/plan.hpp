@@ -58,6 +58,7 @@ enum class Method {
 };
 
 class PlansByTypes;
+class SummedReport;
 
 /// A member of a linear model, ready to run.
 struct LinearTerm {
@@ -85,6 +86,7 @@ struct Plan {
   /// If set, this plan has no tables, and those come from here once the types are known.
   std::shared_ptr<PlansByTypes> by_types{};
   std::vector<LinearTerm> terms{};  ///< of a linear model, which has nothing else here
+  std::shared_ptr<SummedReport> report_of_terms{};
 
   /// The fitting nets as they run: one for all types, or one for each.
   std::size_t fitting_nets() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "potential/harness.hpp"
+#include "potential/model/traits.hpp"
 #include "potential/samples.hpp"
 
 namespace dptab::test {
@@ -20,6 +21,7 @@ TEST_P(Kinds, tables_in_both_precisions_match_the_networks) {
   for (const auto& [name, recipe] : recipes()) {
     SCOPED_TRACE(name);
     const Model model = random_model(recipe);
+    if (!potential::detail::traits_of(model.descriptors[0]).can_tabulate) continue;
     const io::Frame frame =
         frame_for(model, backend.is_checker() ? (name.rfind("a_basis", 0) == 0 ? 8 : 3) : 27);
     const Results expected = reference(model, frame);
@@ -89,7 +91,8 @@ TEST(Pairs, se_e3_sums_the_pairs_of_a_centre_over_several_batches) {
 }
 
 TEST_P(Kinds, atoms_closer_than_the_tables_reach_are_evaluated_exactly) {
-  for (const char* name : {"a_basis_for_each_network", "se_r", "se_e3", "se_atten_v2"}) {
+  for (const char* name : {"a_basis_for_each_network", "se_r", "se_e3", "se_atten_v2", "se_atten",
+                           "se_e3_tebd_strip"}) {
     const Model model = random_model(recipes().at(name));
     const auto exact = backend_named(backend_names()[0]).make(plainly(model));
     const auto tables = backend.make(Potential(model));

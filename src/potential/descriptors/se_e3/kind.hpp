@@ -1,7 +1,7 @@
 #pragma once
 
 #include "potential/descriptors/se_e3/plain.hpp"
-#include "potential/descriptors/stage.hpp"
+#include "potential/descriptors/untabulated_pairs.hpp"
 
 namespace dptab::potential::detail {
 
@@ -14,7 +14,9 @@ struct SeE3 {
   static StagePointer<Space, Real> tabulated(const StageSource& source);
 
   template <class Space>
-  static StagePointer<Space, double> untabulated(const StageSource& source);
+  static StagePointer<Space, double> untabulated(const StageSource& source) {
+    return pairs_from_networks<Space>(source);
+  }
 
   template <class Team>
   using Plain = PlainSeE3<Team>;

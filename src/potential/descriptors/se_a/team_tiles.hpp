@@ -100,23 +100,11 @@ struct SeATiles : SeAArrays<Real> {
                                      [SlicedTables<Real>::terms * lane_functions / pack_size<Real>];
     int start = -1;
   };
-  /// Each group of lanes takes a run of a tile's slots, and near neighbours often share a row. In
-  /// double the loads are the limit, so a row that fits the registers is loaded once for them.
-  static constexpr bool keeps_rows = sizeof(Real) == 8 && Slices == 2 && !Gated;
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION static int steps_for(const Team& /*team*/, int count) {
-    return divide_up(count, Team::wave_size / lanes);
-  }
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION static int slot_at(const Team& team, int step, int steps) {
-    const int group = team.lane() / lanes;
-    return keeps_rows ? group * steps + step : step * (Team::wave_size / lanes) + group;
-  }
 
   /// Calls `body(i, quintic, strip value)` for the lane's functions of the slot staged at `at`.
-  /// Those beyond the pass's end are finite, and mean nothing.
-  template <class Team, class Body>
+  /// Those beyond the pass's end are finite, and mean nothing. With `Reuse`, the row is loaded only
+  /// if it is not the one that is `held`.
+  template <bool Reuse, class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_function(const Team& team, const Pass& pass, int at,
                                                  int start, HeldRow& held, const Body& body) const {
     constexpr int n = pack_size<Real>;
@@ -129,7 +117,7 @@ struct SeATiles : SeAArrays<Real> {
             load_pack<n, Access::constant>(team, row + (s * terms * axis_slice + i * lanes * n));
       }
     };
-    if (keeps_rows && start != held.start) {
+    if (Reuse && start != held.start) {
       DPTAB_UNROLL
       for (int s = 0; s < Slices; ++s) load(s);
       held.start = start;
@@ -138,7 +126,7 @@ struct SeATiles : SeAArrays<Real> {
     for (int s = 0; s < Slices; ++s) {
       // A condition on every slice would keep their loads from overlapping.
       if (s > 1 && s == Slices - 1 && pass.first + s * axis_slice >= pass.end) break;
-      if (!keeps_rows) load(s);
+      if (!Reuse) load(s);
       const auto& packs = held.packs[s];
       Pack<Real, lane_functions> strip{};
       if constexpr (Gated) {

@@ -148,3 +148,8 @@ def test_keywords_of_accuracy(keywords, least, most):
 def test_too_many_neighbours_give_one_warning():
     outcome = run(STYLE, WATER.deformed(0.8 * np.eye(3)), ranks=2, steps=3)
     assert outcome.output.count("more neighbours than the model's sel") == 1
+
+
+def test_a_second_pair_coeff_replaces_the_types():
+    outcome = run(f"pair_style dptab {MODEL}\npair_coeff * * H O\nrun 0\npair_coeff * * O H")
+    assert_equal(outcome, WATER)

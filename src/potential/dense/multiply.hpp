@@ -18,8 +18,6 @@ class Multiplier {
   void operator()(const Space& space, const Product<double>& product) const;
   void operator()(const Space& space, const Product<float>& product) const;
 
-  std::size_t bytes() const { return workspace_.bytes(); }
-
  private:
   Buffer<char, Space> workspace_{"dptab::multiply::blas_workspace"};
 };

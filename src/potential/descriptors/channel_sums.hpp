@@ -88,7 +88,6 @@ class ChannelSumStage : public DescriptorStage<Space, Real> {
   int columns() const override { return d_.functions; }
   Index bytes_per_centre() const override { return 0; }
   void reserve(int /*centres*/) override {}
-  std::size_t bytes() const override { return 0; }
 
  protected:
   TabulatedDescriptor<Real> d_;

@@ -103,7 +103,6 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
     stage_->reserve(centres);
     own_ = buffers_.reserve(slots_, blocks_, centres);
   }
-  std::size_t bytes() const override { return stage_->bytes() + buffers_.bytes(); }
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     const Chunk own = own_part_of(work.chunk);

@@ -69,9 +69,8 @@ class DescriptorStage {
   virtual int columns() const = 0;
   /// The stage's own workspace for each centre of a chunk, by which the size of chunks is chosen.
   virtual Index bytes_per_centre() const = 0;
+  /// Other models share the buffers that this grows, so they keep nothing from step to step.
   virtual void reserve(int centres) = 0;
-  /// The workspace that it holds now.
-  virtual std::size_t bytes() const = 0;
 
   virtual void forward(const ChunkWork<Space>& work, const Features<Real>& features) const = 0;
   /// From the gradient in `features`, sets the chunk's dE/dd or, with `add`, adds to them.

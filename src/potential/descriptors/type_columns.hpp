@@ -37,7 +37,6 @@ class WithTypeVector final : public DescriptorStage<Space, Real> {
   int columns() const override { return stage_->columns() + width_; }
   Index bytes_per_centre() const override { return stage_->bytes_per_centre(); }
   void reserve(int centres) override { stage_->reserve(centres); }
-  std::size_t bytes() const override { return stage_->bytes(); }
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     stage_->forward(work, features);

@@ -59,7 +59,6 @@ class ChunkSlots {
 
   Index bytes_per_centre() const;
   void reserve(int centres);
-  std::size_t bytes() const { return bytes_of(slots_, inputs_, embedded_, workspace_); }
 
   SlotArrays arrays(const Chunk& chunk) const {
     return {d_, chunk, slots_.data(), inputs_.data(), embedded_.data()};

@@ -178,9 +178,6 @@ class PairsFromNetworks final : public DescriptorStage<Space, double> {
     g_.reserve(batch_ * d_.channels);
     workspace_.reserve(batch_ * slots_.workspace_per_row());
   }
-  std::size_t bytes() const override {
-    return bytes_of(slots_, dE_dq_, dE_dgates_, q_, weights_, g_, workspace_);
-  }
 
   void forward(const ChunkWork<Space>& work, const Features<double>& features) const override {
     slots_.forward(work);

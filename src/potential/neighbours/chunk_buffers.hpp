@@ -26,8 +26,6 @@ class ChunkBuffers {
             close_centres_.reserve(centres)};
   }
 
-  std::size_t bytes() const { return bytes_of(neighbours_, starts_, gradients_, close_centres_); }
-
  private:
   Buffer<Neighbour, Space> neighbours_{"dptab::chunk::neighbours"};
   Buffer<std::int32_t, Space> starts_{"dptab::chunk::starts"};

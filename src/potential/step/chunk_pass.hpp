@@ -26,7 +26,6 @@ class ChunkPass {
   /// As for a `DescriptorStage`.
   virtual Index bytes_per_centre() const = 0;
   virtual void reserve(const Space& space, int centres) = 0;
-  virtual std::size_t bytes() const = 0;
 
   /// Ordered on the work's space; neither blocks nor allocates.
   virtual void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const = 0;

@@ -58,7 +58,6 @@ class PairTablePass final : public ChunkPass<Space> {
 
   Index bytes_per_centre() const override { return 0; }
   void reserve(const Space& /*space*/, int /*centres*/) override {}
-  std::size_t bytes() const override { return 0; }
 
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
     run_waves(work.space, "dptab::potential::pair_table", work.chunk.centres, waves_of<Space>(4), 0,

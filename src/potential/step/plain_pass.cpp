@@ -109,7 +109,6 @@ class PlainPass final : public ChunkPass<Space> {
     teams_ = std::clamp<Index>(fit, 1, std::min(teams_at_once(space), centres));
     workspace_.reserve(teams_ * model_.layout.size);
   }
-  std::size_t bytes() const override { return workspace_.bytes(); }
 
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
     const PlainKernel kernel{model_,       step.extras, work.chunk,  step.sums,

@@ -27,8 +27,6 @@ class StagedPass final : public ChunkPass<Space> {
     layers_.reserve(centres * layer_values_);
   }
 
-  std::size_t bytes() const override { return bytes_of(stages_, layers_); }
-
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
     const Features<Real> features = stages_.forward(work, step.extras);
     if constexpr (std::is_same_v<Real, double>) {

@@ -42,12 +42,6 @@ class Stages {
     for (const auto& stage : stages_) stage->reserve(centres);
   }
 
-  std::size_t bytes() const {
-    std::size_t sum = features_.bytes();
-    for (const auto& stage : stages_) sum += stage->bytes();
-    return sum;
-  }
-
   /// Fills the fitting input, and returns it.
   Features<Real> forward(const ChunkWork<Space>& work, const Extras& extras) const {
     for (const auto& stage : stages_) stage->forward(work, features());

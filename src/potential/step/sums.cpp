@@ -196,7 +196,8 @@ struct FinishAtoms {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const bool is_batch = sums.frames.is_batch();
     const Index frame = is_batch ? team.index() : 0;
-    const double poison = sums.status->of_frame(frame).any_fault() ? NAN : 0;
+    const Findings& found = is_batch ? sums.status->frames[frame] : sums.status->single;
+    const double poison = found.any_fault() ? NAN : 0;
     const Index first = is_batch ? sums.frames.begin(frame) : team.index() * per_team;
     const Index end = is_batch ? sums.frames.end(frame, sums.atoms) : first + per_team;
     const Index atoms = smaller(end, sums.atoms) - first;

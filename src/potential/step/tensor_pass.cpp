@@ -68,8 +68,6 @@ class TensorPass final : public ChunkPass<Space> {
     }
   }
 
-  std::size_t bytes() const override { return bytes_of(stages_, layers_, outputs_, directions_); }
-
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
     const Chunk& chunk = work.chunk;
     const Features<Real> features = stages_.forward(work, step.extras);

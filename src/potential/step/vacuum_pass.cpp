@@ -57,7 +57,6 @@ class VacuumPass final : public ChunkPass<Space> {
     outputs_.reserve(centres);
     layers_.reserve(centres * layer_values_);
   }
-  std::size_t bytes() const override { return bytes_of(inputs_, outputs_, layers_); }
 
   void run(const ChunkWork<Space>& work, const StepWork<Space>& step) const override {
     const Chunk& chunk = work.chunk;

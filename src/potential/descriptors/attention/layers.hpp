@@ -97,10 +97,6 @@ class AttentionStage : public DescriptorStage<Space, Real> {
     temporary_.reserve(teams_ * per_team());
   }
 
-  std::size_t bytes() const override {
-    return bytes_of(counts_, slots_, notes_, states_, gradients_, moments_, kept_, temporary_);
-  }
-
   StageMoments<Real> moments() const override {
     return {moments_.data(), Index{8} * rules_.channels, rules_.channels};
   }

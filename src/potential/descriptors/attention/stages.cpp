@@ -52,7 +52,6 @@ class AttentionFromNetworks final : public AttentionStage<Space, double> {
     Base::reserve(centres);
     slots_.reserve(centres);
   }
-  std::size_t bytes() const override { return Base::bytes() + slots_.bytes(); }
 
   void forward(const ChunkWork<Space>& work, const Features<double>& features) const override {
     slots_.forward(work);

@@ -85,7 +85,6 @@ class SeAFromTables final : public DescriptorStage<Space, Real> {
   int columns() const override { return d_.functions * d_.axis; }
   Index bytes_per_centre() const override { return kept_per_centre() * sizeof(Real); }
   void reserve(int centres) override { moments_.reserve(centres * kept_per_centre()); }
-  std::size_t bytes() const override { return moments_.bytes(); }
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     run<false>(work, features, false);

@@ -162,7 +162,6 @@ class SeAFromNetworks final : public DescriptorStage<Space, double> {
     slots_.reserve(centres);
     moments_.reserve(Index{centres} * 8 * channels());
   }
-  std::size_t bytes() const override { return bytes_of(slots_, moments_); }
 
   void forward(const ChunkWork<Space>& work, const Features<double>& features) const override {
     slots_.forward(work);

@@ -42,7 +42,6 @@ class SeRFromNetworks final : public DescriptorStage<Space, double> {
   int columns() const override { return slots_.environment().channels; }
   Index bytes_per_centre() const override { return slots_.bytes_per_centre(); }
   void reserve(int centres) override { slots_.reserve(centres); }
-  std::size_t bytes() const override { return slots_.bytes(); }
 
   void forward(const ChunkWork<Space>& work, const Features<double>& features) const override {
     slots_.forward(work);

@@ -5,7 +5,7 @@
 // block. So a row's accuracy depends neither on its magnitude nor on other rows.
 
 #include "core/integer_math.hpp"
-#include "descriptor/team/tile_product.hpp"
+#include "potential/dense/half_split.hpp"
 #include "potential/dense/patch.hpp"
 
 namespace dptab::potential::detail {
@@ -29,8 +29,7 @@ class Panel {
   /// Makes `values` the squad's block of a tile. The whole wave calls it.
   KOKKOS_FORCEINLINE_FUNCTION void put(int tile, const Patch& values) const {
     const auto larger = [](float a, float b) { return fmaxf(a, b); };
-    // From here on, both a scale and its inverse are normal floats.
-    float largest[2] = {0x1p-112F, 0x1p-112F};
+    float largest[2] = {smallest_half_scaled, smallest_half_scaled};
     Patch::each([&](int i) {
       largest[Patch::half_of(i)] = larger(largest[Patch::half_of(i)], fabsf(values[i]));
     });
@@ -38,11 +37,9 @@ class Panel {
     float inverses[2];
     DPTAB_UNROLL
     for (int half = 0; half < 2; ++half) {
-      // The row's largest value comes to lie between 2^14 and 2^15.
-      const auto bits = bit_cast<std::uint32_t>(wave_reduce(team_, largest[half], larger, 4));
-      const std::uint32_t power = (bits & float_infinity) - (14U << 23);
-      scales[half] = bit_cast<float>(power);
-      inverses[half] = bit_cast<float>((254U << 23) - power);
+      const HalfScale found(wave_reduce(team_, largest[half], larger, 4));
+      scales[half] = found.scale;
+      inverses[half] = found.inverse;
     }
     if (place_.member() % 4 == 0)
       team_.scratch(slots_.scales).store(scale_index(place_.squad(), tile), scales);
@@ -54,10 +51,9 @@ class Panel {
       for (int i = 0; i < 4; ++i) {
         const float first = values.pieces[step][i % 2][i / 2 * 2] * inverses[i % 2];
         const float second = values.pieces[step][i % 2][i / 2 * 2 + 1] * inverses[i % 2];
-        const Pack<Half, 2> rounded = narrow_pair<Half>(first, second);
-        high[i] = bit_cast<HalfPair>(rounded);
-        low[i] = bit_cast<HalfPair>(
-            narrow_pair<Half>(first - widen(rounded[0]), second - widen(rounded[1])));
+        const SplitPair parts(first, second);
+        high[i] = parts.high;
+        low[i] = parts.low;
       }
       store(tile, step, 0, high);
       store(tile, step, 1, low);

@@ -18,7 +18,7 @@ struct Shape {
   int channels = 7;
   int hidden = 5;
   int layers = 2;
-  int slots = 24;
+  int slots = 34;
   double rcut = 4;
 };
 

@@ -56,8 +56,9 @@ def parity(labels: object, predictions: object = None, *, path: Path | None = No
 
     def virial(values: Floats) -> Floats:
         # Files disagree on rows and columns, and a stress has only the symmetric part.
-        doubled: Floats = np.add(values, values.transpose(0, 2, 1), dtype=np.float64)
-        return np.divide(doubled, 2 * atoms[:, np.newaxis, np.newaxis], out=doubled)
+        symmetric: Floats = np.add(values, values.transpose(0, 2, 1), dtype=np.float64)
+        symmetric /= 2 * atoms[:, np.newaxis, np.newaxis]
+        return symmetric
 
     panels = [
         ("Energy", f"eV{per_atom}", true.energy / atoms, found.energy / atoms),

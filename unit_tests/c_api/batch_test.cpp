@@ -108,4 +108,29 @@ TEST(CApi, ACommitteeFillsTheOutputsOfEachModel) {
   dptab_close(models[1]);
 }
 
+TEST(CApi, ATensorModelGivesItsTensorAndNoEnergy) {
+  dptab_model* model = nullptr;
+  const char* path = DPTAB_DATA_DIR "/../unit_tests/io/models/mixtures/data/polar_full.dp";
+  ASSERT_GE(dptab_open(path, DPTAB_EXACT, 0, nullptr, &model), DPTAB_OK) << dptab_message();
+  EXPECT_EQ(dptab_property(model), DPTAB_POLARIZABILITY);
+  Frames frames(2);
+  EXPECT_TRUE(says(dptab_evaluate_batch(model, &frames.batch, &frames.outputs), DPTAB_BAD_INPUT,
+                   "polarizability"));
+  const dptab_inputs in{frames.positions.data(), nullptr, nullptr};
+  const dptab_outputs out{};
+  EXPECT_TRUE(says(dptab_evaluate(model, 3, frames.types.data(), nullptr, nullptr, &in, &out),
+                   DPTAB_BAD_INPUT, "polarizability"));
+
+  std::array<double, 18> total{};
+  std::array<double, 54> each{};
+  frames.outputs = {};
+  frames.outputs.tensor = total.data();
+  frames.outputs.atom_tensor = each.data();
+  EXPECT_GE(dptab_evaluate_batch(model, &frames.batch, &frames.outputs), DPTAB_OK)
+      << dptab_message();
+  EXPECT_NE(total[17], 0);
+  EXPECT_NEAR(total[17], each[35] + each[44] + each[53], 1e-10);
+  dptab_close(model);
+}
+
 }  // namespace

@@ -126,6 +126,17 @@ def test_arrays_that_do_not_fit_are_an_error(with_parameters, change, message):
         with_parameters.evaluate_batch(**fitting | change)
 
 
+def test_descriptors_follow_their_frames_and_need_no_parameters(with_parameters):
+    types = [[0, 1, 1], [0, 1, 1], [1, dptab.NO_TYPE, 1, 0]]
+    positions = [POSITIONS[:3], POSITIONS[:3] * np.nan, POSITIONS[[2, 3, 1, 0]]]
+    with pytest.warns(dptab.DptabWarning, match="frame 1: "):
+        batch = with_parameters.describe_batch(types, positions)
+    first, bad, shuffled = batch.values
+    assert first.shape == (3, 32 * 8) and first.all() and np.isnan(bad).all()
+    assert_allclose(shuffled, [first[2], 0 * first[0], first[1], first[0]], rtol=0, atol=1e-14)
+    assert list(batch.errors) == [1]
+
+
 def test_no_frames_give_no_results(model):
     assert model.evaluate_batch(NAMES[:6], DIMERS[:0], CELL).forces.shape == (0, 6, 3)
     assert model.evaluate_batch([], [], []).forces == []

@@ -1,4 +1,4 @@
-// usage: client results|more|errors MODEL OTHER_MODEL
+// usage: client results|more|errors|tensors MODEL OTHER_MODEL
 // Calls DeePMD-kit's C interface in each of its ways, and prints a line "name: values" for each
 // answer. It runs with dptab's library and with DeePMD-kit's own; `more` adds calls that not
 // all of DeePMD-kit's back ends can serve.
@@ -187,11 +187,49 @@ static void print_errors(const char** paths) {
   DP_DeleteNlist(lacking), DP_DeleteNlist(empty), DP_DeleteDeepPot(model);
 }
 
+static void print_tensors(const char* path) {
+  print_refusal("as_energy", DP_NewDeepPot(path), DP_DeepPotCheckOK);
+  Model* model = DP_NewDeepTensor(path);
+  require_empty(DP_DeepTensorCheckOK(model));
+  printf("facts: %d %d %d\n", DP_DeepTensorGetOutputDim(model), DP_DeepTensorGetNumbSelTypes(model),
+         DP_DeepTensorGetSelTypes(model)[1]);
+  print("positions", "", frames, 3 * locals);
+  print("cells", "", cells, 9);
+  for (int atom = 4; atom < all; atom += locals) types[atom] = 2;
+
+  static double sum[9], derivatives[9 * 3 * all];
+  double* tensors = NULL;
+  int size = 0;
+  List* list = new_list(locals);
+  DP_DeepTensorComputeNList(model, all, with_ghosts, types, cells, all - locals, list, sum,
+                            derivatives, NULL, &tensors, NULL, &size);
+  require_empty(DP_DeepTensorCheckOK(model));
+  print("listed", ".sum", sum, 9);
+  print("listed", ".tensors", tensors, size);
+  print("listed", ".derivatives", derivatives, 9 * 3 * all);
+  free(tensors);
+
+  DP_DeepTensorCompute(model, locals, frames, types, cells, sum, derivatives, NULL, NULL, NULL,
+                       NULL);
+  print_text("derivatives", DP_DeepTensorCheckOK(model));
+
+  float x[3 * locals], cell[9], *narrowed = NULL;
+  DP_DeepTensorComputeTensorf(model, locals, narrow(x, frames, 3 * locals), types,
+                              narrow(cell, cells, 9), &narrowed, &size);
+  require_empty(DP_DeepTensorCheckOK(model));
+  for (int i = 0; i < size; ++i) derivatives[i] = narrowed[i];
+  print("float", ".tensors", derivatives, size);
+  free(narrowed);
+  DP_DeleteNlist(list), DP_DeleteDeepTensor(model);
+}
+
 int main(int argc, const char** argv) {
   if (argc != 4) return 2;
   make_system();
   if (strcmp(argv[1], "errors") == 0) {
     print_errors(argv + 2);
+  } else if (strcmp(argv[1], "tensors") == 0) {
+    print_tensors(argv[2]);
   } else {
     print_all_results(argv + 2, strcmp(argv[1], "more") == 0);
   }

@@ -50,6 +50,17 @@ void DP_DeepPotModelDeviCompute2(Model* model, int frames, SYSTEM(double), PARAM
 void DP_DeepPotModelDeviComputeNList2(Model* model, int frames, SYSTEM(double), LIST,
                                       PARAMETERS(double), OUTPUTS(double));
 
+int DP_DeepTensorGetOutputDim(Model* model);
+int DP_DeepTensorGetNumbSelTypes(Model* model);
+int* DP_DeepTensorGetSelTypes(Model* model);
+void DP_DeepTensorComputeTensorf(Model* model, SYSTEM(float), float** tensors, int* size);
+void DP_DeepTensorCompute(Model* model, SYSTEM(double), double* tensor, double* forces,
+                          double* virial, double** tensors, double* virials, int* size);
+void DP_DeepTensorComputeNList(Model* model, SYSTEM(double), int ghosts, const List* list,
+                               double* tensor, double* forces, double* virial, double** tensors,
+                               double* virials, int* size);
+void DP_DeleteDeepTensor(Model* model);
+
 List* DP_NewNlist(int rows, int* centres, int* counts, int** neighbours);
 void DP_NlistSetMask(List* list, int mask);
 void DP_DeleteNlist(List* list);

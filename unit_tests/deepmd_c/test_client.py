@@ -180,3 +180,26 @@ def test_our_own_c_library_exports_its_header_and_nothing_else():
     declared = re.findall(r"(dptab_\w+)\(", (ROOT / "include/dptab/c_api/dptab.h").read_text())
     names = {name for name in exported(os.environ["DPTAB_LIBRARY"]) if not name.startswith("__")}
     assert names - {"_init", "_fini", "_end", "_edata"} == set(declared)
+
+
+def test_tensors(tmp_path):
+    model = ROOT / "unit_tests/io/models/mixtures/data/polar_full.pth"
+    answers = Answers("tensors", model, model)
+    names = ["OHB"[kind] for kind in np.where(np.arange(12) == 4, 2, TYPES)]
+    rows = zip(names, *answers.numbers("positions", 12, 3).T, strict=True)
+    lines = ["12", f'Lattice="{answers["cells"]}"', *("{} {} {} {}".format(*row) for row in rows)]
+    (tmp_path / "in.xyz").write_text("\n".join([*lines, ""]))
+    done = run(os.environ["DPTAB"], "eval", model, tmp_path / "in.xyz", "-o", tmp_path / "out.h5")
+    assert done.returncode == 0, done.stderr
+    with h5py.File(tmp_path / "out.h5") as file:
+        (results,) = file.values()
+        selected = np.delete(results["atom_tensor"][()], 4, axis=0).reshape(11, 9)
+
+    assert answers["facts"] == "9 2 1"
+    assert_allclose(answers.numbers("listed.tensors", 11, 9), selected, rtol=0, atol=1e-12)
+    assert_allclose(answers.numbers("listed.sum"), selected.sum(axis=0), rtol=0, atol=1e-11)
+    assert_allclose(answers.numbers("float.tensors", 11, 9), selected, rtol=0, atol=1e-4)
+    assert np.isnan(answers.numbers("listed.derivatives")).all()
+    assert sum("are NaN" in line for line in answers.messages) == 1
+    assert "derivatives of a tensor by position" in answers["derivatives"]
+    assert "this is a polarizability model" in answers["as_energy"]

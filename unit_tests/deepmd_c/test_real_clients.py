@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from answers import Answers, exported
 from numpy.testing import assert_allclose
-from variants import water, write_variant
+from variants import ROOT, water, write_variant
 
 pytestmark = pytest.mark.skipif("DPTAB_PEER" not in os.environ, reason="needs DPTAB_PEER")
 PEER = Path(os.environ.get("DPTAB_PEER", ""), "bin")
@@ -143,6 +143,29 @@ def test_lammps_with_four_models_under_pressure(peer, tmp_path):
         # The file has seven digits.
         compare("deviation", slice(None), force_error, relative=2e-6)
         assert np.loadtxt(ours / "deviation").shape == (4, 7 + 192)
+
+
+def test_compute_deeptensor_atom(peer, tmp_path):
+    model = tmp_path / "polar.pth"
+    source = ROOT / "unit_tests/io/models/mixtures/data/polar_full.dp"
+    subprocess.run([PEER / "dp", "convert-backend", source, model], check=True)
+    script = f"""
+        units metal
+        read_data conf.lmp
+        mass * 1
+        pair_style zero 6
+        pair_coeff * *
+        compute tensor all deeptensor/atom {model}
+        dump 1 all custom 1 dump id c_tensor[*]
+        dump_modify 1 sort id format float %.15g
+        run 0
+    """
+    tables = []
+    for name, before in [("theirs", []), ("ours", [PEER / "mpirun", "-n", "2", *EXEC])]:
+        folder = run_lammps(tmp_path / name, script, [*before, peer.lmp], peer.environment)
+        tables.append(np.loadtxt(folder / "dump", skiprows=9))
+    assert tables[0].shape == (192, 10)
+    assert_allclose(*tables, rtol=0, atol=1e-6)
 
 
 def test_an_exploration_of_dpgen(peer, tmp_path):

@@ -2,7 +2,7 @@ add_subdirectory(pb)
 
 # These tests run the command line, with the helpers of its tests.
 if(TARGET dptab_cli)
-  foreach(file IN ITEMS test_files test_results dp/test_dp torch/test_torch)
+  foreach(file IN ITEMS test_files test_results dp/test_dp mixtures/test_mixtures torch/test_torch)
     string(REGEX REPLACE ".*test_" "io.models." name ${file})
     add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/unit_tests/cli/run
                                   ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py)

@@ -197,7 +197,11 @@ TEST(Mixture, what_does_not_fit_is_refused_by_name) {
   expect(
       polar, [](Model& m) { m.fitting.tensor.scale.pop_back(); }, "scale must hold 3 values");
   expect(
-      polar, [](Model& m) { m.fitting.property = potential::Property::dipole; },
+      polar,
+      [](Model& m) {
+        m.fitting.property = potential::Property::dipole;
+        m.fitting.tensor = {};
+      },
       "must have 8 outputs, got 64");
   expect(
       with_table(), [](Model& m) { m.pair_table->switch_end = 0.5; }, "sw_rmax less sw_rmin");

@@ -69,10 +69,9 @@ class Matcher {
     const Formula gain = apply(Op::rsqrt, keras_variance + epsilon) * scale;
     const Formula spellings[] = {
         (x - mean(x)) / deviation * scale + shift,
-        // DeePMD-kit 2 has those of Keras: for float32, for float64, and from Keras 3 on.
+        // DeePMD-kit 2 has those of Keras: for float32, and for float64.
         Formula::over_rows(Op::layer_norm, x, channels_) * scale + shift,
         x * gain + (shift - mean(x) * gain),
-        x * gain + (apply(Op::neg, mean(x)) * gain + shift),
     };
     for (const Formula& spelling : spellings) {
       const std::optional<Bindings> bindings = match_row(spelling, node, channels_);

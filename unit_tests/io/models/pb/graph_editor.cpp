@@ -102,10 +102,10 @@ void GraphEditor::insert_after(const std::string& name, const std::string& op,
 void GraphEditor::drop_derivatives() {
   const std::string whole = bytes();
   const pb::GraphDef file(whole);
-  const pb::NodeDef* energies = file.find({"o_atom_energy"});
-  if (energies == nullptr) return;
+  const pb::NodeDef* results = file.find({"o_atom_energy", "o_dipole", "o_polar"});
+  if (results == nullptr) return;
   std::set<std::string_view> forward;
-  for (const pb::NodeDef* node : pb::forward_nodes(file, *energies)) {
+  for (const pb::NodeDef* node : pb::forward_nodes(file, *results)) {
     forward.insert(node->name);
   }
   const auto unused = [&](const GraphNode& node) {

@@ -3,47 +3,20 @@
 
 #include <gmock/gmock.h>
 
-#include <dptab/core/error.hpp>
-#include <dptab/io/model.hpp>
+#include <filesystem>
 #include <utility>
 
-#include "io/models/pb/graph_editor.hpp"
-#include "io/models/pb/graph_model.hpp"
+#include "io/models/pb/graph_samples.hpp"
 
 namespace dptab::test {
 namespace {
 
-using io::detail::read_graph;
 using potential::Model;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const char* const all_files[] = {"tf_changed_sel", "tf_hybrid_compressed", "tf_options",
-                                 "tf_se_atten_v2_0", "tf_se_atten_v2_compressed"};
-
-std::string bytes_of(const std::string& name) {
-  return io::read_model_bytes(DPTAB_GRAPHS "/" + name + ".pb");
-}
-
-GraphEditor load(const std::string& name) {
-  GraphEditor graph(bytes_of(name));
-  graph.drop_derivatives();
-  return graph;
-}
-
-std::string refusal(const std::string& bytes) {
-  try {
-    read_graph(bytes);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
-}
-
-/// The numbers of a model that the nodes of its graph can change.
-std::vector<double> numbers(const Model& model) {
-  std::vector<double> all;
+void add_numbers(const Model& model, std::vector<double>& all) {
   const auto add = [&](const auto& values) { all.insert(all.end(), values.begin(), values.end()); };
   const auto add_network = [&](const potential::Network& network) {
     if (network.table) add(network.table->coefficients);
@@ -61,6 +34,16 @@ std::vector<double> numbers(const Model& model) {
   }
   for (const potential::Network& network : model.fitting.nets) add_network(network);
   add(model.fitting.bias_atom_e);
+  add(model.fitting.tensor.scale);
+  add(model.fitting.tensor.shift);
+  if (model.pair_table) add(model.pair_table->bias);
+  for (const potential::Member& member : model.members) add_numbers(member.model, all);
+}
+
+/// The numbers of a model that the nodes of its graph can change.
+std::vector<double> numbers(const Model& model) {
+  std::vector<double> all;
+  add_numbers(model, all);
   return all;
 }
 
@@ -133,10 +116,15 @@ TEST(Graph, RefusesAGateThatTheForcesLeaveOut) {
 
 TEST(Graph, NoArithmeticIsOverlooked) {
   const std::map<std::string, std::string> other_op{
-      {"AddV2", "Sub"},   {"BiasAdd", "Sub"},  {"Sub", "AddV2"},      {"Mul", "AddV2"},
-      {"RealDiv", "Mul"}, {"Tanh", "Sigmoid"}, {"Sigmoid", "Tanh"},   {"Neg", "Identity"},
-      {"Pow", "Mul"},     {"AddN", "Maximum"}, {"Minimum", "Maximum"}};
-  for (const char* file : {"tf_hybrid_compressed", "tf_options", "tf_se_atten_v2_0"}) {
+      {"AddV2", "Sub"},       {"BiasAdd", "Sub"},      {"Sub", "AddV2"},
+      {"Mul", "AddV2"},       {"RealDiv", "Mul"},      {"Tanh", "Sigmoid"},
+      {"Sigmoid", "Tanh"},    {"Neg", "Identity"},     {"Pow", "Mul"},
+      {"AddN", "Maximum"},    {"Minimum", "Maximum"},  {"Maximum", "Minimum"},
+      {"Square", "Identity"}, {"Rsqrt", "Sqrt"},       {"Mean", "Sum"},
+      {"Sum", "Mean"},        {"Softmax", "Identity"}, {"SquaredDifference", "Sub"}};
+  for (const char* file :
+       {"tf_hybrid_compressed", "tf_options", "tf_se_atten_v2_0", "tf_attention_smooth",
+        "tf_attention_keras", "tf_linear_tables", "tf_polar_diagonal"}) {
     GraphEditor graph = load(file);
     // Adding a bias of zero is the same as subtracting it.
     const auto types = static_cast<long>(read_graph(graph.bytes()).out_bias.size());
@@ -187,9 +175,8 @@ TEST(Graph, RefusesSlicesThatTakeOtherSlots) {
 }
 
 TEST(Graph, RefusesOtherKindsByName) {
-  const std::map<std::string, std::string> by_op{{"Descrpt", "loc_frame"},
-                                                 {"DprcPairwiseIdx", "DPRc"},
-                                                 {"DescrptSeAMask", "se_a_mask"}};
+  const std::map<std::string, std::string> by_op{
+      {"Descrpt", "loc_frame"}, {"DprcPairwiseIdx", "DPRc"}, {"DescrptSeAMask", "se_a_mask"}};
   for (const auto& [op, kind] : by_op) {
     GraphEditor graph = load("tf_changed_sel");
     graph.with_op("ProdEnvMatA").op = op;
@@ -254,11 +241,12 @@ TEST(Graph, BoundsDepthAndWork) {
 
 // Anything but an `Error`, and any report of a sanitizer, fails this test.
 TEST(Graph, SurvivesRandomChanges) {
-  std::mt19937 random(1);
   int refused = 0, tries = 0;
-  for (const char* file : all_files) {
-    const GraphEditor original = load(file);
-    for (int i = 0; i < 40; ++i, ++tries) {
+  for (const auto& entry : std::filesystem::directory_iterator(DPTAB_GRAPHS)) {
+    if (entry.path().extension() != ".pb") continue;
+    const GraphEditor original = load(entry.path().stem());
+    std::mt19937 random(original.nodes.size());
+    for (int i = 0; i < 20; ++i, ++tries) {
       GraphEditor graph = original;
       graph.mutate(random);
       const std::string message = refusal(graph.bytes());

@@ -8,7 +8,7 @@
 namespace dptab::io::detail::pb {
 namespace {
 
-const auto variable = Formula::variable;
+Formula variable(int index) { return Formula::variable(index); }
 
 /// The layers treat all atoms and slots alike, so the formulas are matched at one place: where the
 /// last slot of the second atom attends to its first. A mix-up of the axes would show there.

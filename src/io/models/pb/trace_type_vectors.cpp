@@ -34,9 +34,9 @@ std::optional<StripProduct> match_strip_product(Graph& graph, const Node& node) 
   return std::nullopt;
 }
 
-class Tracer {
+class SlotTracer {
  public:
-  Tracer(Graph& graph, int type, Run rows, TracedDescriptor& traced)
+  SlotTracer(Graph& graph, int type, Run rows, TracedDescriptor& traced)
       : graph_(graph),
         type_(type),
         rows_(rows),
@@ -257,7 +257,7 @@ bool takes_type_vectors(Graph& graph, Run embeddings) {
 
 void trace_typed_embedding(Graph& graph, int type, Run rows, Run embeddings,
                            TracedDescriptor& traced) {
-  Tracer(graph, type, rows, traced).trace(embeddings);
+  SlotTracer(graph, type, rows, traced).trace(embeddings);
 }
 
 }  // namespace dptab::io::detail::pb

@@ -7,7 +7,10 @@ from frames import read_results, run_eval
 # The stored results of these do not come from what dptab evaluates, which bounds the agreement.
 BOUNDS = {
     "tf_hybrid_compressed": 1e-4,  # tables against the networks that they replaced
-    "water_hybrid_f32": 2e-5,  # single precision
+    # These three were computed in single precision.
+    "tf_attention_keras_f32": 2e-6,
+    "water_attention": 2e-5,
+    "water_hybrid_f32": 2e-5,
 }
 
 

@@ -16,18 +16,7 @@ NATIVE = sorted(
     path for part in ("native", "published") for path in REFERENCE.glob(f"{part}/expected/*.h5")
 )
 # The words that a refusal must have, and the models that it is for.
-REFUSED = {
-    "attention layers": ["pt_se_atten_v2_2", "tf_se_atten_v2_2"],
-    "loc_frame": ["copper_loc_frame"],
-    "se_a_ebd_v2": ["tf_se_a_ebd_v2"],
-    "se_atten": [
-        "pt_se_atten_2",
-        "tf_se_atten_0",
-        "tf_se_atten_2",
-        "water_attention",
-    ],
-    "type_embedding": ["tf_type_embedding"],
-}
+REFUSED = {"loc_frame": ["copper_loc_frame"]}
 REASONS = {name: words for words, names in REFUSED.items() for name in names}
 
 pytestmark = pytest.mark.skipif(

@@ -7,7 +7,6 @@
 #include "io/models/pb/fitting.hpp"
 #include "io/models/pb/formula.hpp"
 #include "io/models/pb/outputs.hpp"
-#include "io/models/type_names.hpp"
 
 namespace dptab::io::detail::pb {
 namespace {
@@ -190,7 +189,6 @@ Model read_energies(Graph& graph) {
   Model whole = empty_model(graph);
   add_members(graph, energies, 1, 0, whole);
   for (potential::Member& member : whole.members) {
-    settle_type_names(member.model, {});
     for (const std::string& note : std::exchange(member.model.notes, {})) note_once(whole, note);
   }
   return whole;

@@ -38,12 +38,19 @@ void refuse_other_models(const GraphDef& file) {
   const std::string_view type = file.text("model_attr/model_type");
   refuse_if(!type.empty() && type != "ener" && type != "dipole" && type != "polar",
             concat("a ", printable(type), " model"));
+  // The table op had another formula in that version, and only its training input dates a file.
+  const std::string_view input = file.text("train_attr/training_script");
+  const bool from_223 =
+      contains(input, "\"stripped_type_embedding\"") && !contains(input, "\"smooth_type_emb");
   for (const NodeDef& node : file.nodes()) {
+    refuse_if(from_223 && node.op == "TabulateFusionSeAtten",
+              "a compressed se_atten from DeePMD-kit 2.2.3, unlike the uncompressed one,");
     // A member of a linear model has its scopes under a prefix.
     refuse_if(
         contains(node.name, "spin_attr/ntypes_spin") && file.number({node.name}).value_or(0) > 0,
         "a spin model");
     refuse_if(contains(node.name, "modifier_attr/"), "a DPLR model, with its long-range modifier,");
+    refuse_if(contains(node.name, "type_embed_layer_0/"), "the descriptor se_a_tpe");
     refuse_if(node.op == "DprcPairwiseIdx", "a pairwise DPRc model");
   }
 }

@@ -184,6 +184,7 @@ TEST(Graph, RefusesOtherKindsByName) {
   }
   const std::map<std::string, std::string> by_node{{"modifier_attr/ewald_h", "DPLR"},
                                                    {"spin_attr/ntypes_spin", "spin"},
+                                                   {"type_embed_layer_0/bias", "se_a_tpe"},
                                                    {"load_model0/spin_attr/ntypes_spin", "spin"}};
   for (const auto& [node, kind] : by_node) {
     GraphEditor graph = load("tf_changed_sel");

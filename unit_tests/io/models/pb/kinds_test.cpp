@@ -41,6 +41,14 @@ TEST(GraphKinds, ReadsTheStripModeOfVersion223) {
   EXPECT_THAT(descriptor.strip.layers.at(2).bias, Each(-1));
 }
 
+TEST(GraphKinds, RefusesTheTablesOfVersion223) {
+  // Its training input has the option for strip mode, but not yet that for the smooth form.
+  std::string bytes = bytes_of("tf_se_a_ebd_v2_compressed");
+  const std::string option = "\"stripped_type_embedding\"";
+  bytes.replace(bytes.find("\"activation_function\""), option.size(), option);
+  EXPECT_THAT(refusal(bytes), HasSubstr("2.2.3"));
+}
+
 TEST(GraphKinds, RefusesTypeVectorsInAnotherOrder) {
   GraphEditor graph = load("tf_type_vectors");
   GraphNode& input = graph["filter_type_all_0/concat_2"];

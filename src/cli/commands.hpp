@@ -16,7 +16,7 @@ ExitCode test_model(const TestSettings& settings);
 ExitCode compare_models(const DeviationSettings& settings);
 ExitCode tune(const TuneSettings& settings);
 ExitCode describe_model(const std::string& path, const io::ModelOptions& reading,
-                        const potential::Options& options);
+                        const potential::Options& options, const std::vector<std::string>& in_use);
 ExitCode describe_build();
 ExitCode describe_file(const std::string& path);
 

@@ -44,13 +44,15 @@ double periodic_volume(const potential::Cell& cell) {
 LabelErrors::LabelErrors(const potential::Model& model, bool atomic)
     : property_(model.property()), atomic_(atomic), selected_types_(model.selected_types()) {
   const std::string name = name_of(property_);
+  // Our own names come first, as our output also keeps the input's. DeePMD-kit's come last.
   if (property_ == Property::energy) {
-    if (atomic) names_ = {"atom_ener", "atomic_ener", "atom_energy", "energies"};
+    if (atomic) names_ = {"energies", "atom_energy", "atomic_ener", "atom_ener"};
   } else if (atomic) {
-    names_ = {"atomic_" + name, "atom_" + name, "atom_tensor"};
+    names_ = {"atom_tensor", "atom_" + name, "atomic_" + name};
   } else {
-    names_ = {name, "tensor"};
+    names_ = {"tensor", name};
   }
+  if (!names_.empty()) further_name_ = names_.back();
   for (const std::string& plain : std::vector(names_)) names_.push_back("ref_" + plain);
 }
 

@@ -23,7 +23,7 @@ class LabelErrors {
   /// The tensor, or with `atomic` the atoms' energies or the selected atoms' tensors.
   Compared further(const io::Frame& frame, const potential::Results& results) const;
   /// What DeePMD-kit calls the label of `further`, or "" if there is none.
-  std::string further_name() const { return names_.empty() ? "" : names_.front(); }
+  const std::string& further_name() const { return further_name_; }
 
   void add(const io::Frame& frame, const potential::Results& results);
   /// Adds the errors that `dp test` averages over systems, and forgets them in `system`.
@@ -65,6 +65,7 @@ class LabelErrors {
   bool atomic_;
   std::vector<int> selected_types_;
   std::vector<std::string> names_;  ///< under which a frame may hold the label of `further`
+  std::string further_name_;
   std::array<Sum, kinds> sums_{};
 };
 

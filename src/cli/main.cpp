@@ -104,7 +104,8 @@ struct ComputeOptions {
 /// The words in the reverse order that CLI11 takes. It would add the files that follow a list of
 /// values to that list, so a "--" ends the list before the first.
 std::vector<std::string> arguments_of(int argc, char** argv) {
-  const std::set<std::string> lists{"--type-map", "--cell", "--replicate", "--fparam", "--aparam"};
+  const std::set<std::string> lists{"--type-map",  "--types",  "--cell",
+                                    "--replicate", "--fparam", "--aparam"};
   std::vector<std::string> words;
   bool in_list = false;
   for (int i = 1; i < argc; ++i) {
@@ -191,6 +192,10 @@ ExitCode dispatch(int argc, char** argv) {
   info_reading.add_to(info);
   TableOptions info_tables;
   info_tables.add_to(info);
+  std::vector<std::string> in_use;
+  info.add_option("--types", in_use, "The elements to build tables for, if the model knows many")
+      ->delimiter(',')
+      ->type_name("NAME");
   info.footer(info_examples);
 
   try {
@@ -219,9 +224,9 @@ ExitCode dispatch(int argc, char** argv) {
   }
   if (info.parsed()) {
     if (io::looks_like_model(input)) {
-      return describe_model(input, info_reading.options(), info_tables.options());
+      return describe_model(input, info_reading.options(), info_tables.options(), in_use);
     }
-    for (const char* option : {"--type-map", "--head", "--tolerance", "--precision"}) {
+    for (const char* option : {"--type-map", "--head", "--tolerance", "--precision", "--types"}) {
       if (info.count(option) == 0) continue;
       throw Error(std::string(option) + " of info applies only to a model: dptab info MODEL " +
                   option + " ...");

@@ -82,7 +82,7 @@ void add_pair_table(Rows& rows, const potential::Model& model, const potential::
       {"pair table", concat(std::setprecision(6), counted(count, "row"), " from ", table.start,
                             " to ", table.start + table.step * static_cast<double>(count), " Å")});
   if (model.descriptors.empty()) return;
-  rows.push_back({"  switch", concat("the table below ", table.switch_start,
+  rows.push_back({"  switch", concat(std::setprecision(6), "the table below ", table.switch_start,
                                      " Å, the networks above ", table.switch_end, " Å")});
 }
 
@@ -162,12 +162,24 @@ void add_tables(Rows& rows, const potential::Potential& potential) {
   rows.push_back({"measured error", errors + (mixed ? " (mixed" : " (f64") + ", with a margin)"});
 }
 
+std::vector<std::int32_t> types_named(const potential::Model& model,
+                                      const std::vector<std::string>& names) {
+  std::vector<std::int32_t> types;
+  for (const std::string& name : names) {
+    const auto found = std::find(model.type_map.begin(), model.type_map.end(), name);
+    if (found == model.type_map.end()) throw Error("--types: the model has no type " + name);
+    types.push_back(static_cast<std::int32_t>(found - model.type_map.begin()));
+  }
+  return types;
+}
+
 }  // namespace
 
 ExitCode describe_model(const std::string& path, const io::ModelOptions& reading,
-                        const potential::Options& options) {
+                        const potential::Options& options, const std::vector<std::string>& in_use) {
   potential::Model model = io::read_model(path, reading);
   for (const std::string& text : model.notes) note(path + ": " + text);
+  const std::vector<std::int32_t> types = types_named(model, in_use);
   Rows rows = model_rows(model);
   try {
     start_kokkos();
@@ -176,7 +188,15 @@ ExitCode describe_model(const std::string& path, const io::ModelOptions& reading
     print_table(rows);
     return success;
   }
-  add_tables(rows, potential::Potential(std::move(model), options));
+  const potential::Potential potential(std::move(model), options);
+  if (!types.empty()) potential.expect_types(types);
+  // The tables of all pairs of 118 elements would take minutes, and no run has them.
+  constexpr int most_types = 8;
+  if (potential.awaits_types() && potential.model().types() > most_types) {
+    rows.push_back({"tables", "built for the types in use; name some with --types"});
+  } else {
+    add_tables(rows, potential);
+  }
   print_table(rows);
   return success;
 }

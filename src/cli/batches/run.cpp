@@ -79,6 +79,8 @@ class Engine {
   void evaluate(Parcel& parcel) {
     if (parcel.sound.empty()) return;
     if (!committee_) start();
+    // A model of many types builds tables for those in use, which the time should not cover.
+    potentials_.front().expect_types(parcel.types);
     const potential::Batch batch{parcel.first_atom,    parcel.types,  parcel.positions,
                                  parcel.cells,         parcel.fparam, parcel.aparam,
                                  settings_.atom_virial};
@@ -98,13 +100,8 @@ class Engine {
     }
     summary_.add_time(std::chrono::steady_clock::now() - start);
     mark_faults(parcel);
-    // A model of many types has tables only for those that it has evaluated.
-    const auto has_results = [](const io::Frame& each) {
-      return each.fault.empty() && each.atoms() > 0;
-    };
-    if (std::none_of(parcel.frames.begin(), parcel.frames.end(), has_results)) return;
     for (std::size_t i = 0; i < potentials_.size(); ++i)
-      summary_.set_tables(i, potentials_[i].report());
+      if (!potentials_[i].awaits_types()) summary_.set_tables(i, potentials_[i].report());
   }
 
  private:

@@ -101,6 +101,7 @@ File::File(const std::string& path) : path_(path) {
   if (H5Fis_hdf5(path.c_str()) == 0) calls.fail("not an HDF5 file");
   detail::register_lzf(calls);
   const Handle options = detail::access_without_locks(calls);
+  detail::limit_metadata_cache(calls, options.id());
   handle_ =
       std::make_shared<Handle>(calls.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, options.id())));
 }

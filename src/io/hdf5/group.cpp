@@ -90,16 +90,28 @@ H5T_conv_ret_t refuse_loss(H5T_conv_except_t exception, hid_t /*from*/, hid_t to
   return H5T_CONV_ABORT;
 }
 
+Handle new_transfer(const Calls& calls) {
+  Handle transfer = calls.own(H5Pcreate(H5P_DATASET_XFER));
+  // To convert even one value, HDF5 would clear a buffer of 1 MB.
+  calls.check(H5Pset_buffer(transfer.id(), 1 << 14, nullptr, nullptr));
+  return transfer;
+}
+
 void read_values(const Calls& calls, hid_t dataset, Type type, void* values,
                  hid_t memory_space = H5S_ALL, hid_t selection = H5S_ALL) {
   bool lost = false;
-  const Handle transfer = calls.own(H5Pcreate(H5P_DATASET_XFER));
-  calls.check(H5Pset_type_conv_cb(transfer.id(), refuse_loss, &lost));
-  // To convert even one value, HDF5 would clear a buffer of 1 MB.
-  calls.check(H5Pset_buffer(transfer.id(), 1 << 14, nullptr, nullptr));
-  const Handle memory = detail::native_type(calls, type);
+  // Making the list costs as much as reading a small dataset, and a double holds any value.
+  static const hid_t to_double = new_transfer(calls).release();
+  Handle transfer;
+  Handle memory;
+  if (type != Type::f64) {
+    transfer = new_transfer(calls);
+    calls.check(H5Pset_type_conv_cb(transfer.id(), refuse_loss, &lost));
+    memory = detail::native_type(calls, type);
+  }
   try {
-    calls.check(H5Dread(dataset, memory.id(), memory_space, selection, transfer.id(), values));
+    calls.check(H5Dread(dataset, memory.valid() ? memory.id() : H5T_NATIVE_DOUBLE, memory_space,
+                        selection, transfer.valid() ? transfer.id() : to_double, values));
   } catch (const Error&) {
     if (lost) calls.fail("holds a value that ", name_of(type), " cannot represent");
     blame_missing_filter(calls, dataset);

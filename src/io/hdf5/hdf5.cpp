@@ -149,6 +149,19 @@ Handle access_without_locks(const Calls& calls) {
   return access;
 }
 
+void limit_metadata_cache(const Calls& calls, hid_t access) {
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  calls.check(H5Pget_mdc_config(access, &cache));
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = 1 << 18;
+  cache.incr_mode = H5C_incr__off;
+  cache.decr_mode = H5C_decr__off;
+  // It still grows for one large entry, such as the names of a group in the old format.
+  cache.flash_multiple = 2;
+  calls.check(H5Pset_mdc_config(access, &cache));
+}
+
 hid_t links_without_locks(const Calls& calls) {
   // Making the list costs more than opening a dataset, so it is kept until HDF5 shuts down.
   static const hid_t access = [&] {

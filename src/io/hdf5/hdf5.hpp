@@ -83,6 +83,9 @@ Handle access_without_locks(const Calls& calls);
 /// The same for the files behind external links, as properties of access to a link or a group.
 hid_t links_without_locks(const Calls& calls);
 
+/// Objects that are visited once each would make HDF5 grow its cache of them to hundreds of MB.
+void limit_metadata_cache(const Calls& calls, hid_t access);
+
 /// Lets HDF5 read h5py's own compression, unless a plugin already does.
 void register_lzf(const Calls& calls);
 

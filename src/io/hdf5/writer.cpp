@@ -96,6 +96,7 @@ Writer::Writer(const std::string& path) : state_(std::make_unique<State>(path)) 
   const Calls calls(path, "cannot write");
   state_->replacement.reserve(1024);
   const Handle options = detail::access_without_locks(calls);
+  detail::limit_metadata_cache(calls, options.id());
   // The 1.8 format has compact groups and checksummed metadata, and every reader knows it.
   calls.check(H5Pset_libver_bounds(options.id(), H5F_LIBVER_V18, H5F_LIBVER_V18));
   state_->dataset_properties = timeless(calls, H5P_DATASET_CREATE);

@@ -53,7 +53,7 @@ detail::KindTraits detail::traits_of(const Descriptor& d) {
   traits.embeds_types = traits.has_type_vector && !traits.gated;
   if (!d.attention.layers.empty()) {
     traits.family = Family::attention;
-    traits.can_reduce = false;
+    traits.reduces_columns = false;
   }
   return traits;
 }

@@ -25,7 +25,9 @@ struct KindTraits {
   bool embeds_types = false;     ///< concat mode: the type vectors are inputs of the embedding
   bool can_tabulate = true;
   bool can_reduce = true;  ///< a few basis functions may stand for the channels
-  int sum_divisor = 1;     ///< divides the mean over the slots once more
+  /// Those functions stand for the channels in the moments and the columns too.
+  bool reduces_columns = true;
+  int sum_divisor = 1;  ///< divides the mean over the slots once more
 };
 
 /// What holds for all descriptors of a kind, whatever their mode and their attention layers. Throws

@@ -33,7 +33,9 @@ Layer fold_for(const Model& model, const std::vector<DescriptorTables>& tables, 
                {}, layer.bias,    layer.timestep,   layer.threshold};
   const double* rows = layer.weights.data();
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    const Basis& functions = tables[i].functions[type % tables[i].functions.size()];
+    const Basis& own = tables[i].functions[type % tables[i].functions.size()];
+    const Basis functions =
+        traits_of(model.descriptors[i]).reduces_columns ? own : Basis::identity(own.width);
     const Index per_channel = feature_columns(model.descriptors[i], 1) * layer.outputs;
     append_combinations(functions, rows, per_channel, folded.weights);
     rows += functions.width * per_channel;
@@ -51,7 +53,10 @@ Layer fold_for(const Model& model, const std::vector<DescriptorTables>& tables, 
 std::vector<Layer> fold(const Model& model, const std::vector<DescriptorTables>& tables,
                         const TypeSet& in_use) {
   std::size_t count = model.fitting.nets.size();
-  for (const DescriptorTables& own : tables) count = std::max(count, own.functions.size());
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    if (traits_of(model.descriptors[i]).reduces_columns)
+      count = std::max(count, tables[i].functions.size());
+  }
   std::vector<Layer> layers(count);
   for (std::size_t type = 0; type < count; ++type) {
     if (count == 1 || in_use[type]) layers[type] = fold_for(model, tables, type);

@@ -47,7 +47,7 @@ template <class Real>
 GatherDirections<Real> upload_directions(const Model& model, const Descriptor& d, int first_channel,
                                          const DescriptorTables* tables, Uploader& uploader) {
   GatherDirections<Real> gather{channels(d), first_channel, tensor_channels(model), 0, nullptr, 0};
-  if (tables == nullptr || !traits_of(d).can_reduce) return gather;
+  if (tables == nullptr || !traits_of(d).reduces_columns) return gather;
   std::vector<double> vectors;
   gather.functions = tables->first_function.back();
   for (const Basis& basis : tables->functions) {

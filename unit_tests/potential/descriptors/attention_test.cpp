@@ -125,6 +125,25 @@ TEST_P(Attention, every_width_and_number_of_rows_gives_the_same_in_every_form) {
   }
 }
 
+/// Matrix units take the first layer's input as these functions, and a CPU as the channels.
+TEST_P(Attention, a_few_functions_can_stand_for_the_channels) {
+  const bool small = backend.is_checker();
+  const Model model = attention_model(small ? Shape{20, 5, 1} : Shape{100, 40});
+  const io::Frame frame = random_frame(small ? 2 : 27);
+  for (const double tolerance : {0.3, 1e-8}) {
+    for (const Precision precision : {Precision::f64, Precision::mixed}) {
+      if (small && tolerance < 0.1) continue;
+      potential::Options options;
+      options.precision = precision;
+      options.tolerance = tolerance;
+      const Potential potential(model, options);
+      ASSERT_LT(potential.report().tables.at(0).functions, small ? 16 : 64);
+      expect_close(evaluate(potential, frame), on_cpu(potential, frame),
+                   precision == Precision::f64 ? 1e-10 : 1e-4);
+    }
+  }
+}
+
 TEST_P(Attention, the_softmax_runs_over_several_blocks_of_keys) {
   const Model model = attention_model({7, 5, 1, 40, 5.2});
   const io::Frame frame = random_frame(1);

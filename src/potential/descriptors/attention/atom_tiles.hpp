@@ -28,23 +28,25 @@ struct RowScales {
   PerRow<Real> query;
 };
 
-template <class Team, class Real, int Tiles>
+/// The layer takes `Tiles` tiles of columns, and gives `Results`. Only a reduced input has fewer.
+template <class Team, class Real, int Tiles, int Results>
 class AtomTiles {
  public:
-  using Wide = Strip<Real, Tiles>;
+  using Input = Strip<Real, Tiles>;
   using Two = Pack<Real, 2>;
-  static constexpr int steps = Wide::steps;
+  static constexpr int steps = Input::steps;
 
   KOKKOS_FORCEINLINE_FUNCTION AtomTiles(const Team& team, const TileWork<Real>& work,
-                                        const AtomRows<Real>& atom, int layer_index, int first_row)
+                                        const AtomRows<Real>& atom, int layer_index,
+                                        const TileLayer<Real>& weights, int first_row)
       : squad{team, work.zero},
         rules(work.rows.rules),
         rows(atom),
         index(layer_index),
-        layer(work.layers[layer_index]),
+        layer(weights),
         first(first_row),
         own_{work.workspaces +
-                 team.index() * TileWorkspace<Real>::values(atom.capacity, Tiles * tile_columns),
+                 team.index() * TileWorkspace<Real>::values(atom.capacity, Results * tile_columns),
              atom.capacity} {}
 
   KOKKOS_FORCEINLINE_FUNCTION int row(int half) const { return first + squad.row(half); }
@@ -58,16 +60,18 @@ class AtomTiles {
     const Two lower = load_pack<2>(squad.team, array + place(1, tile));
     return {{upper[0], upper[1], lower[0], lower[1]}};
   }
-  KOKKOS_FORCEINLINE_FUNCTION Wide load(const Real* array) const {
-    Wide strip;
+  template <int Count>
+  KOKKOS_FORCEINLINE_FUNCTION Strip<Real, Count> load(const Real* array) const {
+    Strip<Real, Count> strip;
     DPTAB_UNROLL
-    for (int tile = 0; tile < Tiles; ++tile) strip.tiles[tile] = load(array, tile);
+    for (int tile = 0; tile < Count; ++tile) strip.tiles[tile] = load(array, tile);
     return strip;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Wide& strip, Real* array) const {
+  template <int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Strip<Real, Count>& strip, Real* array) const {
     DPTAB_UNROLL
-    for (int i = 0; i < 2 * Tiles; ++i) {
+    for (int i = 0; i < 2 * Count; ++i) {
       const int half = i % 2;
       const Two pair{{strip.tiles[i / 2][2 * half], strip.tiles[i / 2][2 * half + 1]}};
       store_pack(squad.team, array + place(half, i / 2), pair);
@@ -79,7 +83,7 @@ class AtomTiles {
     return load_pack<2>(squad.team, array + squad.column(0) + tile * tile_columns);
   }
 
-  /// One tile of what the layer's skip passes on.
+  /// One tile of what the layer's skip passes on, unless the input is reduced.
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> skipped(int tile) const {
     Pack<Real, 4> values = load(rows.state(index), tile);
     const Two scale = by_column(layer.skip_scale, tile);
@@ -91,25 +95,29 @@ class AtomTiles {
 
   /// Makes `strip` the squad's rows of a factor, and with `ByColumns` of the next one too. Returns
   /// what they were divided by.
-  template <bool ByColumns>
-  KOKKOS_FORCEINLINE_FUNCTION PerRow<Real> keep(Wide& strip, Factor factor) const {
+  template <bool ByColumns, int Count>
+  KOKKOS_FORCEINLINE_FUNCTION PerRow<Real> keep(Strip<Real, Count>& strip, Factor factor) const {
     const PerRow<Real> scales = squad.rescale(strip);
-    squad.store_by_rows(strip, at(factor, first));
+    squad.store_by_rows(strip, at<Count>(factor, first));
     if constexpr (ByColumns) squad.store_by_columns(strip, at(factor, rows.capacity + first));
     return scales;
   }
 
-  /// Adds `scales` times the squad's rows of `left` times `weights` to `sums`.
+  /// Adds `scales` times the squad's rows of `left`, which has `Depth` tiles, times `weights` to
+  /// `sums`.
+  template <int Depth = Tiles, int Count>
   KOKKOS_FORCEINLINE_FUNCTION void add_product(Factor left, const PerRow<Real>& scales,
-                                               const TileMatrix<Real>& weights, Wide& sums) const {
-    const TileShare* own = at(left, first);
+                                               const TileMatrix<Real>& weights,
+                                               Strip<Real, Count>& sums) const {
+    constexpr int depth = Strip<Real, Depth>::steps;
+    const TileShare* own = at<Depth>(left, first);
     squad.team.wave_sync();
-    own += touch_own(left) |
-           squad.template touch<steps * Tiles * squad_size, sharing_squads, Access::constant>(
+    own += squad.template touch<2 * depth * squad_size>(own) |
+           squad.template touch<depth * Count * squad_size, sharing_squads, Access::constant>(
                weights.shares, first / tile_rows);
-    squad.template multiply_add<steps, false>(
-        [&](int step) { return squad.template load_left<steps>(own, step); },
-        RightShares<Access::constant>{weights.shares, Tiles * squad_size, squad_size},
+    squad.template multiply_add<depth, false>(
+        [&](int step) { return squad.template load_left<depth>(own, step); },
+        RightShares<Access::constant>{weights.shares, Count * squad_size, squad_size},
         {{scales[0] * weights.scale, scales[1] * weights.scale}}, sums);
   }
 
@@ -145,7 +153,7 @@ class AtomTiles {
   template <int Block>
   KOKKOS_FORCEINLINE_FUNCTION void add_weighted(Strip<Real, Block>& weights,
                                                 const PerRow<Real>& factor, Factor right,
-                                                int first_partner, Wide& sums) const {
+                                                int first_partner, Input& sums) const {
     const PerRow<Real> scales = squad.rescale(weights);
     squad.template multiply_add<Strip<Real, Block>::steps, true>(
         [&](int step) { return squad.left_of(weights, step); },
@@ -158,7 +166,7 @@ class AtomTiles {
   /// Keeps the layer's inputs and its queries.
   template <bool QueriesByColumns>
   KOKKOS_FORCEINLINE_FUNCTION RowScales<Real> keep_inputs_and_queries() const {
-    Wide strip = load(rows.state(index));
+    Input strip = load<Tiles>(rows.state(index));
     const PerRow<Real> input = keep<true>(strip, Factor::inputs);
     strip = {};
     add_product(Factor::inputs, input, layer.scores, strip);
@@ -217,13 +225,17 @@ class AtomTiles {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Index place(int half, int tile) const {
-    constexpr int width = Tiles * tile_columns;
+    constexpr int width = Results * tile_columns;
     return Index{row(0) * width + squad.column(0)} +
            (half * half_tile * width + tile * tile_columns);
   }
 
+  /// Only the spare factor, which is the last, may have more tiles than the input.
+  template <int Count = Tiles>
   KOKKOS_FORCEINLINE_FUNCTION TileShare* at(Factor factor, int first_row) const {
-    return own_.shares() + (static_cast<int>(factor) * rows.capacity + first_row) * shares_per_row;
+    constexpr int per_row = Strip<Real, Count>::steps * squad_size / half_tile;
+    return own_.shares() +
+           (static_cast<int>(factor) * rows.capacity * shares_per_row + first_row * per_row);
   }
 
   template <class Record>
@@ -246,51 +258,6 @@ class AtomTiles {
   }
 
   TileWorkspace<Real> own_;
-};
-
-/// A team takes one centre after the other through the layers, in the order of `Pass`. The squads
-/// share an atom's rows: all `prepare` theirs, and then all `attend`.
-template <class Pass, class Real, int Tiles>
-struct TileKernel {
-  static constexpr int max_team_size = TileTeams<Real>::most_threads;
-  static constexpr int min_teams_per_unit = TileTeams<Real>::per_unit;
-  TileWork<Real> work;
-  ScratchSlot<int> taken;
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    const int layers = work.rows.rules.layers;
-    const int first = same_in_squad(team, team.rank() / squad_size * tile_rows);
-    const int stride = team.size() / squad_size * tile_rows;
-    for (Index centre = team.index(); centre < work.rows.centres; centre = next(team)) {
-      const AtomRows<Real> rows = work.rows.of(centre);
-      const int end = round_up(rows.count, row_block);
-      for (int step = 0; step < layers; ++step) {
-        const int layer = Pass::reversed ? layers - 1 - step : step;
-        for (int row = first; row < end; row += stride)
-          Pass::prepare(AtomTiles<Team, Real, Tiles>(team, work, rows, layer, row));
-        team.barrier();
-        for (int row = first; row < end; row += stride)
-          Pass::attend(AtomTiles<Team, Real, Tiles>(team, work, rows, layer, row));
-        team.barrier();
-      }
-    }
-  }
-
-  /// Atoms differ in their rows, so whichever team is free takes the next one.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION Index next(const Team& team) const {
-    if (team.rank() == 0)
-      team.scratch(taken).store(0, team.fetch_add(work.rows.taken + Pass::reversed, 1));
-    team.barrier();
-    return team.count() + same_in_squad(team, team.scratch(taken).load(0));
-  }
-
-  /// Shows the compiler that a wave stays together, and can share its registers for addresses.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION static int same_in_squad(const Team& team, int value) {
-    return Team::wave_size == squad_size ? team.shuffle(value, 0) : value;
-  }
 };
 
 }  // namespace dptab::potential::detail

@@ -8,16 +8,18 @@ namespace dptab::potential::detail {
 struct BackwardOnTiles {
   static constexpr bool reversed = true;
 
-  template <class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void prepare(const AtomTiles<Team, Real, Tiles>& a) {
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void prepare(const AtomTiles<Team, Real, Tiles, Results>& a) {
     const RowScales<Real> scales = a.template keep_inputs_and_queries<true>();
-    Strip<Real, Tiles> strip = a.load(a.rows.gradient);
-    const PerRow<Real> mean_gradients = unstandardize(a, strip);
-    a.store(strip, a.rows.gradient);
-    PerRow<Real> factors = a.template keep<false>(strip, Factor::gradients);
-    strip = {};
-    a.add_product(Factor::gradients, factors, a.layer.outward_transposed, strip);
+    Strip<Real, Results> gradient = a.template load<Results>(a.rows.gradient);
+    PerRow<Real> mean_gradients = unstandardize(a, gradient);
+    if constexpr (Tiles == Results) a.store(gradient, a.rows.gradient);
+    PerRow<Real> factors = a.template keep<false>(gradient, Factor::spare);
+    if constexpr (Tiles < Results) pass_through_skip(a, factors, mean_gradients);
+    Strip<Real, Tiles> strip{};
+    a.template add_product<Results>(Factor::spare, factors, a.layer.outward_transposed, strip);
     factors = a.template keep<true>(strip, Factor::gradients);
+    mean_gradients = {{a.squad.over_row(mean_gradients[0]), a.squad.over_row(mean_gradients[1])}};
     if (!a.squad.leads()) return;
     DPTAB_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -29,15 +31,22 @@ struct BackwardOnTiles {
     }
   }
 
-  template <class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void attend(const AtomTiles<Team, Real, Tiles>& a) {
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void attend(const AtomTiles<Team, Real, Tiles, Results>& a) {
     PerRow<Real> by_log_factors[roles];
     Strip<Real, Tiles> strip{};
-    differentiate<false>(a, strip, by_log_factors);
+    RowGradient<Real> rows[2] = {};
+    differentiate<false>(a, strip, rows, by_log_factors);
     const PerRow<Real> factors = a.template keep<false>(strip, Factor::spare);
     strip = {};
     a.add_product(Factor::spare, factors, a.layer.scores_transposed, strip);
-    differentiate<true>(a, strip, by_log_factors);
+    differentiate<true>(a, strip, rows, by_log_factors);
+    DPTAB_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const RowGradient<Real> row = a.squad.over_row(rows[half]);
+      if (a.squad.leads() && a.row(half) < a.rows.count)
+        a.rows.slots[a.row(half)].add(a.rules, row.gate, row.direction);
+    }
 
     const PerRow<Real> scales = a.published_scales().input;
     DPTAB_NO_UNROLL
@@ -56,8 +65,10 @@ struct BackwardOnTiles {
     DPTAB_UNROLL
     for (int tile = 0; tile < Tiles; ++tile) {
       const Pack<Real, 4> skipped = a.load(a.rows.gradient, tile);
-      const Pack<Real, 2> scale = a.by_column(a.layer.skip_scale, tile);
-      const Pack<Real, 2> is_channel = a.by_column(a.layer.is_channel, tile);
+      const Pack<Real, 2> ones{{1, 1}};
+      const Pack<Real, 2> scale = Tiles < Results ? ones : a.by_column(a.layer.skip_scale, tile);
+      const Pack<Real, 2> is_channel =
+          Tiles < Results ? ones : a.by_column(a.layer.is_channel, tile);
       DPTAB_UNROLL
       for (int i = 0; i < 4; ++i)
         strip.tiles[tile][i] = strip.tiles[tile][i] * is_channel[i % 2] + skipped[i] * scale[i % 2];
@@ -66,16 +77,17 @@ struct BackwardOnTiles {
   }
 
  private:
-  /// Takes the gradient back through the normalization. Returns its products with what attention
-  /// added, which are the sums of weight * dE/dweight.
-  template <class Team, class Real, int Tiles>
+  /// Takes the gradient back through the normalization. Returns the thread's part of its products
+  /// with what attention added, which are the sums of weight * dE/dweight. With a reduced input,
+  /// those still include what the skip added.
+  template <class Team, class Real, int Tiles, int Results>
   KOKKOS_FORCEINLINE_FUNCTION static PerRow<Real> unstandardize(
-      const AtomTiles<Team, Real, Tiles>& a, Strip<Real, Tiles>& gradient) {
+      const AtomTiles<Team, Real, Tiles, Results>& a, Strip<Real, Results>& gradient) {
     const Real* results = a.rows.state(a.index + 1);
     PerRow<Real> mean_g{};
     PerRow<Real> mean_gz{};
     DPTAB_UNROLL
-    for (int tile = 0; tile < Tiles; ++tile) {
+    for (int tile = 0; tile < Results; ++tile) {
       const Pack<Real, 4> z = a.load(results, tile);
       DPTAB_UNROLL
       for (int i = 0; i < 4; ++i) {
@@ -95,9 +107,9 @@ struct BackwardOnTiles {
     }
     PerRow<Real> sums{};
     DPTAB_UNROLL
-    for (int tile = 0; tile < Tiles; ++tile) {
+    for (int tile = 0; tile < Results; ++tile) {
       const Pack<Real, 4> z = a.load(results, tile);
-      const Pack<Real, 4> skipped = a.skipped(tile);
+      const Pack<Real, 4> skipped = Tiles < Results ? Pack<Real, 4>{} : a.skipped(tile);
       const Pack<Real, 2> is_channel = a.by_column(a.layer.is_channel, tile);
       DPTAB_UNROLL
       for (int i = 0; i < 4; ++i) {
@@ -107,15 +119,31 @@ struct BackwardOnTiles {
         sums[i / 2] += g * (z[i] * deviations[i / 2] - skipped[i]);
       }
     }
-    return {{a.squad.over_row(sums[0]), a.squad.over_row(sums[1])}};
+    return sums;
+  }
+
+  /// Stores the gradient that the skip hands to a reduced input, and takes the skip's part out of
+  /// `mean_gradients`.
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void pass_through_skip(
+      const AtomTiles<Team, Real, Tiles, Results>& a, const PerRow<Real>& factors,
+      PerRow<Real>& mean_gradients) {
+    Strip<Real, Tiles> gradient{};
+    a.template add_product<Results>(Factor::spare, factors, a.layer.skip_transposed, gradient);
+    a.store(gradient, a.rows.gradient);
+    const Strip<Real, Tiles> inputs = a.template load<Tiles>(a.rows.state(0));
+    gradient.each([&](Real value, int tile, int half, int i) {
+      mean_gradients[half] -= value * inputs.tiles[tile][2 * half + i];
+    });
   }
 
   /// Takes the squad's rows as queries or as keys, and computes their weights again. Adds to `sums`
-  /// the derivatives by the queries, or by the inputs as keys and values.
-  template <bool OfKey, class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void differentiate(const AtomTiles<Team, Real, Tiles>& a,
-                                                        Strip<Real, Tiles>& sums,
-                                                        PerRow<Real> (&by_log_factors)[roles]) {
+  /// the derivatives by the queries, or by the inputs as keys and values, and to
+  /// `rows` the thread's part of those by gates and directions.
+  template <bool OfKey, class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void differentiate(
+      const AtomTiles<Team, Real, Tiles, Results>& a, Strip<Real, Tiles>& sums,
+      RowGradient<Real> (&rows)[2], PerRow<Real> (&by_log_factors)[roles]) {
     // Doubles leave room in the registers for half a block.
     constexpr int block = row_block / tile_columns * sizeof(float) / sizeof(Real);
     const RowScales<Real> scales = a.published_scales();
@@ -126,7 +154,6 @@ struct BackwardOnTiles {
       return OfKey ? a.template products<block>(Factor::inputs, of_query, first, touched)
                    : a.template products<block>(of_query, Factor::inputs, first, touched);
     };
-    RowGradient<Real> rows[2] = {};
     DPTAB_NO_UNROLL
     for (int first = 0; first < a.rows.count; first += block * tile_columns) {
       const auto touch = [&](Factor factor_of_partners) {
@@ -162,11 +189,9 @@ struct BackwardOnTiles {
     }
     DPTAB_UNROLL
     for (int half = 0; half < 2; ++half) {
-      const RowGradient<Real> row = a.squad.over_row(rows[half]);
-      by_log_factors[OfKey ? as_key : as_query][half] = row.log_factor;
-      if (OfKey) by_log_factors[as_value][half] = row.log_value_factor;
-      if (a.squad.leads() && a.row(half) < a.rows.count)
-        a.rows.slots[a.row(half)].add(a.rules, row.gate, row.direction);
+      by_log_factors[OfKey ? as_key : as_query][half] = a.squad.over_row(rows[half].log_factor);
+      if (OfKey) by_log_factors[as_value][half] = a.squad.over_row(rows[half].log_value_factor);
+      rows[half].log_factor = 0;
     }
   }
 

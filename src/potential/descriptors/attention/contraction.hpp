@@ -63,6 +63,12 @@ struct Contraction {
   template <class Team, class Get>
   KOKKOS_FORCEINLINE_FUNCTION void backward(const Team& team, const AtomRows<Real>& rows,
                                             Real* moments, const Get& dE_dD) const {
+    if constexpr (Team::wave_size > 1) {
+      if (team.wave() == 0) prefetch_with_wave(team, rows.state(layers), rows.count * rows.stride);
+      if (team.wave() == 1)
+        prefetch_with_wave(team, reinterpret_cast<const char*>(rows.slots),
+                           rows.count * int{sizeof(AttentionSlot)});
+    }
     Real* dE_dB = moments + 4 * channels;
     for (int i = team.rank(); i < 4 * channels; i += team.size()) {
       const int m = i / 4;
@@ -72,7 +78,7 @@ struct Contraction {
       for (int k = 0; m < axis && k < channels; ++k) sum += dE_dD(k * axis + m) * b[k];
       dE_dB[i % 4 * channels + m] = static_cast<Real>(sum * per_slot);
     }
-    rows.pad(rows.gradient, channels, 0, 0, rows.capacity, team.rank(), team.size());
+    rows.pad(rows.gradient, channels, rows.stride, 0, 0, rows.capacity, team.rank(), team.size());
     team.barrier();
     using Channels = ColumnBatch<Team::wave_size>;
     // All lanes of a wave take part in each round, whether they have a channel left or not.

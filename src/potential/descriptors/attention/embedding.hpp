@@ -1,8 +1,8 @@
 #pragma once
 
 // The kernels that give the layers their rows, and take the derivatives back. A wave takes as many
-// rows of a centre as it has lanes. Each lane sees to one row's slot; then all lanes share the
-// channels of one row after the other.
+// rows of a centre as it has lanes. Each lane sees to one row's slot; then groups of lanes share
+// the channels of one row after the other.
 
 #include "potential/descriptors/attention/rows.hpp"
 #include "potential/descriptors/tabulated_slots.hpp"
@@ -145,6 +145,7 @@ template <class Source, class Real, bool Backward>
 struct EmbedRows {
   typename Source::Arrays arrays;
   ChunkRows<Real> all;
+  InputShape shape;
 
   template <class Space>
   void run(const Space& space, const char* label) const {
@@ -166,23 +167,30 @@ struct EmbedRows {
     EmbeddedRow<Real> own{};
     if (team.lane() < count) own = source.find(j, slot);
 
+    int lanes = 1;
+    while (lanes < Team::wave_size && lanes * Source::pack < shape.values) lanes *= 2;
+    const int groups = Team::wave_size / lanes;
+    const int group = team.lane() / lanes;
+    const int member = team.lane() - group * lanes;
     Pack<Real, 2> own_sums{};
-    for (int i = 0; i < count; ++i) {
-      const EmbeddedRow<Real> row = team.shuffle(own, i);
-      const int at = (first + i) * rows.stride;
+    for (int i = 0; i < count; i += groups) {
+      const EmbeddedRow<Real> row = team.shuffle(own, i + group);
+      const Share share{member, lanes, i + group < count ? shape.values : 0};
+      const int at = (first + i + group) * rows.stride;
       if constexpr (Backward) {
-        const Pack<Real, 2> sums = differentiate(team, row, rows.gradient + at);
-        if (team.lane() == i) own_sums = sums;
+        const Pack<Real, 2> sums = team.shuffle(differentiate(team, row, share, rows.gradient + at),
+                                                (team.lane() & (groups - 1)) * lanes);
+        if (team.lane() >= i) own_sums = sums;
       } else {
-        each_channel(team, row, [&](int m, const ValueAndSlope<Real>& g, Real strip) {
+        each_channel(team, row, share, [&](int m, const ValueAndSlope<Real>& g, Real strip) {
           rows.states[at + m] = g.value * (1 + row.factor * strip);
         });
       }
     }
 
     if constexpr (!Backward) {
-      rows.pad(rows.state(0), all.rules.channels, 1, first, first + Team::wave_size, team.lane(),
-               Team::wave_size);
+      rows.pad(rows.state(0), shape.values, shape.width, 1, first, first + Team::wave_size,
+               team.lane(), Team::wave_size);
     }
     if (team.lane() >= count) return;
     if constexpr (Backward) {
@@ -193,19 +201,26 @@ struct EmbedRows {
     } else {
       rows.slots[j] = slot;
       if (j == 0) all.counts[centre] = source.count();
-      if (j == 0 && centre == 0) all.taken[0] = all.taken[1] = 0;
+      for (int i = 0; j == 0 && centre == 0 && i < tile_launches; ++i) all.taken[i] = 0;
     }
   }
 
  private:
+  /// A lane's place in the group that shares a row of so many `channels`.
+  struct Share {
+    int member;
+    int lanes;
+    int channels;
+  };
+
   /// Calls `body(m, value and slope, strip)` for the lane's channels.
   template <class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_channel(const Team& team, const EmbeddedRow<Real>& row,
-                                                const Body& body) const {
+                                                const Share& share, const Body& body) const {
     constexpr int pack = Source::pack;
-    const int channels = all.rules.channels;
+    const int channels = share.channels;
     DPTAB_NO_UNROLL
-    for (int first = team.lane() * pack; first < channels; first += Team::wave_size * pack) {
+    for (int first = share.member * pack; first < channels; first += share.lanes * pack) {
       const auto found = Source::channels(team, row, first);
       Pack<Real, pack> strip{};
       if (row.strip != nullptr) strip = load_pack<pack, Access::constant>(team, row.strip + first);
@@ -220,16 +235,18 @@ struct EmbedRows {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 2> differentiate(const Team& team,
                                                           const EmbeddedRow<Real>& row,
+                                                          const Share& share,
                                                           const Real* gradient) const {
     Real by_input = 0;
     Real by_factor = 0;
-    each_channel(team, row, [&](int m, const ValueAndSlope<Real>& g, Real strip) {
+    each_channel(team, row, share, [&](int m, const ValueAndSlope<Real>& g, Real strip) {
       const Real by_g = gradient[m] * (1 + row.factor * strip);
       by_input += by_g * g.slope;
       by_factor += gradient[m] * g.value * strip;
       Source::take_gradient(row, m, by_g);
     });
-    return {{wave_reduce(team, by_input, Sum{}), wave_reduce(team, by_factor, Sum{})}};
+    return {{wave_reduce(team, by_input, Sum{}, share.lanes),
+             wave_reduce(team, by_factor, Sum{}, share.lanes)}};
   }
 };
 

@@ -8,8 +8,8 @@ namespace dptab::potential::detail {
 struct ForwardOnTiles {
   static constexpr bool reversed = false;
 
-  template <class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void prepare(const AtomTiles<Team, Real, Tiles>& a) {
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void prepare(const AtomTiles<Team, Real, Tiles, Results>& a) {
     const RowScales<Real> scales = a.template keep_inputs_and_queries<false>();
     DPTAB_NO_UNROLL
     for (int role = 0; role < roles; ++role) {
@@ -32,14 +32,19 @@ struct ForwardOnTiles {
       a.publish(half, a.roles_of(half, scales, a.notes(half).inverse_lengths), scales);
   }
 
-  template <class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void attend(const AtomTiles<Team, Real, Tiles>& a) {
-    Strip<Real, Tiles> strip{};
-    const PerRow<Real> factors = sum_values(a, strip);
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void attend(const AtomTiles<Team, Real, Tiles, Results>& a) {
+    Strip<Real, Tiles> sums{};
+    const PerRow<Real> factors = sum_values(a, sums);
     // No other squad reads these queries on the way forward.
-    const PerRow<Real> scales = a.template keep<false>(strip, Factor::queries);
-    DPTAB_UNROLL
-    for (int tile = 0; tile < Tiles; ++tile) strip.tiles[tile] = a.skipped(tile);
+    const PerRow<Real> scales = a.template keep<false>(sums, Factor::queries);
+    Strip<Real, Results> strip{};
+    if constexpr (Tiles < Results) {
+      a.add_product(Factor::inputs, a.published_scales().input, a.layer.skip, strip);
+    } else {
+      DPTAB_UNROLL
+      for (int tile = 0; tile < Tiles; ++tile) strip.tiles[tile] = a.skipped(tile);
+    }
     a.add_product(Factor::queries, {{scales[0] * factors[0], scales[1] * factors[1]}},
                   a.layer.outward, strip);
     standardize(a, strip);
@@ -49,9 +54,9 @@ struct ForwardOnTiles {
  private:
   /// A softmax in one pass: the sums shrink whenever a larger logit turns up. Returns what they are
   /// still to be multiplied by.
-  template <class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static PerRow<Real> sum_values(const AtomTiles<Team, Real, Tiles>& a,
-                                                             Strip<Real, Tiles>& sums) {
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static PerRow<Real> sum_values(
+      const AtomTiles<Team, Real, Tiles, Results>& a, Strip<Real, Tiles>& sums) {
     constexpr int block = row_block / tile_columns;
     PerRow<Real> largest{{-Real{INFINITY}, -Real{INFINITY}}};
     PerRow<Real> totals{};
@@ -105,9 +110,9 @@ struct ForwardOnTiles {
   }
 
   /// The columns beyond the channels come as zeros.
-  template <class Team, class Real, int Tiles>
-  KOKKOS_FORCEINLINE_FUNCTION static void standardize(const AtomTiles<Team, Real, Tiles>& a,
-                                                      Strip<Real, Tiles>& strip) {
+  template <class Team, class Real, int Tiles, int Results>
+  KOKKOS_FORCEINLINE_FUNCTION static void standardize(
+      const AtomTiles<Team, Real, Tiles, Results>& a, Strip<Real, Results>& strip) {
     const Real per_channel = 1 / static_cast<Real>(a.rules.channels);
     const auto means = [&](const PerRow<Real>& sums) {
       return PerRow<Real>{
@@ -132,7 +137,7 @@ struct ForwardOnTiles {
       if (a.squad.leads()) a.notes(half).inverse_deviation = moments[half].inverse_deviation;
     }
     DPTAB_UNROLL
-    for (int tile = 0; tile < Tiles; ++tile) {
+    for (int tile = 0; tile < Results; ++tile) {
       const Pack<Real, 2> is_channel = a.by_column(a.layer.is_channel, tile);
       const Pack<Real, 2> is_one = a.by_column(a.layer.is_one, tile);
       DPTAB_UNROLL

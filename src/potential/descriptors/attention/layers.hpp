@@ -69,6 +69,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
         contraction_(Contraction<Real>::upload(source.descriptor, source.uploader)) {
     if (on_tiles()) {
       tile_layers_ = upload_tile_layers<Real>(source.descriptor, width_, source.uploader);
+      if (source.tables != nullptr) reduce_first_layer(source);
     } else {
       product_layers_ = upload_product_layers<Real>(source.descriptor, source.uploader);
     }
@@ -87,7 +88,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
   void reserve(int centres) override {
     const Index rows = Index{centres} * capacity_;
     teams_ = std::min(centres, most_teams());
-    counts_.reserve(centres + 2);
+    counts_.reserve(centres + tile_launches);
     slots_.reserve(rows);
     notes_.reserve(rows * rules_.layers);
     states_.reserve(centres * per_state() * (rules_.layers + 1));
@@ -102,11 +103,15 @@ class AttentionStage : public DescriptorStage<Space, Real> {
   }
 
  protected:
+  /// Whether the first layer takes the tables' functions, and not the channels.
+  bool is_reduced() const { return reduced_ != nullptr; }
+  InputShape input_shape() const { return input_; }
+
   ChunkRows<Real> rows(const Chunk& chunk) const {
     return {
         rules_,
         chunk.centres,
-        counts_.data() + 2,
+        counts_.data() + tile_launches,
         counts_.data(),
         {0, capacity_, stride_, slots_.data(), states_.data(), gradients_.data(), notes_.data()}};
   }
@@ -123,6 +128,16 @@ class AttentionStage : public DescriptorStage<Space, Real> {
 
  private:
   bool on_tiles() const { return width_ > 0; }
+  void reduce_first_layer(const StageSource& source) {
+    const int functions = source.tables->first_function.back();
+    const int width = OnTiles::reduced_width_for(rules_.channels, functions);
+    if (width == 0) return;
+    input_ = {functions, width};
+    reduced_count_ = static_cast<int>(source.tables->functions.size());
+    reduced_ = upload_reduced_layers<Real>(source.descriptor, source.tables->functions, width,
+                                           width_, source.uploader);
+  }
+
   Index per_state() const { return Index{capacity_} * stride_; }
   Index kept() const {
     return on_tiles() ? 0 : rules_.layers * ProductSizes(rules_, capacity_).kept_by_layer();
@@ -147,7 +162,10 @@ class AttentionStage : public DescriptorStage<Space, Real> {
   void run_layers(const ChunkWork<Space>& work, bool backward) const {
     const TeamGrid grid{std::min(teams_, work.chunk.centres), team_size(), 0};
     if (on_tiles()) {
-      OnTiles::run(work.space, grid, {rows(work.chunk), tile_layers_, temporary_.data()}, backward);
+      OnTiles::run(work.space, grid,
+                   {rows(work.chunk), work.chunk, tile_layers_, reduced_, reduced_count_,
+                    is_reduced() ? input_.width : 0, temporary_.data()},
+                   backward);
     } else {
       const AttendByProducts<Real> kernel{rows(work.chunk), product_layers_, kept_.data(),
                                           temporary_.data(), backward};
@@ -171,9 +189,12 @@ class AttentionStage : public DescriptorStage<Space, Real> {
   int capacity_;
   int stride_;
   int first_column_;
+  InputShape input_{rules_.channels, stride_};
   int teams_ = 0;
   Contraction<Real> contraction_;
   const TileLayer<Real>* tile_layers_ = nullptr;
+  const TileLayer<Real>* reduced_ = nullptr;
+  int reduced_count_ = 0;
   const ProductLayer<Real>* product_layers_ = nullptr;
   Buffer<int, Space> counts_{"dptab::attention::counts"};
   Buffer<AttentionSlot, Space> slots_{"dptab::attention::slots"};

@@ -15,6 +15,9 @@ namespace dptab::potential::detail {
 /// a 64-lane wave agree on every loop.
 inline constexpr int row_block = 32;
 
+/// The most kernels on tiles in one step: for a reduced first layer and the rest, there and back.
+inline constexpr int tile_launches = 4;
+
 /// What all layers of a descriptor have in common.
 struct AttentionRules {
   int layers;
@@ -70,6 +73,12 @@ struct RowNotes {
   Real inverse_deviation;       ///< of the layer normalization
 };
 
+/// The first layer's input: the channels, or fewer functions that stand for them.
+struct InputShape {
+  int values;
+  int width;  ///< with the padding
+};
+
 /// The arrays of one atom.
 template <class Real>
 struct AtomRows {
@@ -84,14 +93,15 @@ struct AtomRows {
   RowNotes<Real>* notes;  ///< (layers, capacity)
 
   /// Rows that are wider than the channels are for the matrix units, which take whole blocks of
-  /// them. This fills the rest of `array` from row `first` to `end` with zeros, but for `next` in
-  /// the column after the channels. The threads from 0 to `threads` share the work.
-  KOKKOS_FORCEINLINE_FUNCTION void pad(Real* array, int channels, Real next, int first, int end,
-                                       int thread, int threads) const {
-    if (stride == channels) return;
+  /// them. This fills the rest of `width` columns of `array` from row `first` to `end` with zeros,
+  /// but for `next` in the column after the channels. The threads from 0 to `threads` share the
+  /// work.
+  KOKKOS_FORCEINLINE_FUNCTION void pad(Real* array, int channels, int width, Real next, int first,
+                                       int end, int thread, int threads) const {
+    if (width == channels) return;
     end = smaller(end, round_up(count, row_block));
     for (int j = first + thread / 4; j < end; j += threads / 4) {
-      for (int m = (j < count ? channels : 0) + thread % 4; m < stride; m += 4)
+      for (int m = (j < count ? channels : 0) + thread % 4; m < width; m += 4)
         array[j * stride + m] = m == channels ? next : 0;
     }
   }
@@ -110,7 +120,7 @@ struct ChunkRows {
   AttentionRules rules;
   int centres;
   int* counts;           ///< (centres)
-  int* taken;            ///< (2): the centres that teams have come back for, going forward and back
+  int* taken;            ///< (tile_launches): the centres that teams have come back for
   AtomRows<Real> first;  ///< the arrays of the other centres follow its own
 
   KOKKOS_FORCEINLINE_FUNCTION AtomRows<Real> of(Index centre, int count) const {

@@ -2,6 +2,7 @@
 #include "potential/descriptors/attention/embedding.hpp"
 #include "potential/descriptors/attention/kind.hpp"
 #include "potential/descriptors/attention/layers.hpp"
+#include "potential/tables/shorten_basis.hpp"
 
 namespace dptab::potential::detail {
 
@@ -10,13 +11,13 @@ class AttentionFromTables final : public AttentionStage<Space, Real> {
  public:
   explicit AttentionFromTables(const StageSource& source)
       : AttentionStage<Space, Real>(source, slots(source.descriptor) + 1),
-        d_(upload_tabulated<Real>(source)),
+        d_(this->is_reduced() ? upload_tabulated<Real>(source) : upload_in_channels(source)),
         environment_(upload_environment(source.model, source.descriptor, source.first_column,
                                         source.uploader)) {}
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
-    EmbedRows<RowsFromTables<Real>, Real, false>{{d_, environment_, work.chunk, false},
-                                                 this->rows(work.chunk)}
+    EmbedRows<RowsFromTables<Real>, Real, false>{
+        {d_, environment_, work.chunk, false}, this->rows(work.chunk), this->input_shape()}
         .run(work.space, "dptab::potential::attention_look_up");
     this->attend(work, features);
   }
@@ -24,12 +25,21 @@ class AttentionFromTables final : public AttentionStage<Space, Real> {
   void backward(const ChunkWork<Space>& work, const Features<Real>& features,
                 bool add) const override {
     this->differentiate(work, features);
-    EmbedRows<RowsFromTables<Real>, Real, true>{{d_, environment_, work.chunk, add},
-                                                this->rows(work.chunk)}
+    EmbedRows<RowsFromTables<Real>, Real, true>{
+        {d_, environment_, work.chunk, add}, this->rows(work.chunk), this->input_shape()}
         .run(work.space, "dptab::potential::attention_gradients");
   }
 
  private:
+  static TabulatedDescriptor<Real> upload_in_channels(const StageSource& source) {
+    if (source.tables->first_function.back() == channels(source.descriptor))
+      return upload_tabulated<Real>(source);
+    const DescriptorTables restored = in_channels(*source.tables, source.model.types());
+    StageSource copy = source;
+    copy.tables = &restored;
+    return upload_tabulated<Real>(copy);
+  }
+
   TabulatedDescriptor<Real> d_;
   Environment environment_;
 };
@@ -70,8 +80,9 @@ class AttentionFromNetworks final : public AttentionStage<Space, double> {
   template <bool Backward>
   void embed(const ChunkWork<Space>& work, const char* label) const {
     const RowsFromNetworks::Arrays arrays{slots_.arrays(work.chunk), padding_is_alike_};
-    EmbedRows<RowsFromNetworks, double, Backward>{arrays, this->rows(work.chunk)}.run(work.space,
-                                                                                      label);
+    EmbedRows<RowsFromNetworks, double, Backward>{arrays, this->rows(work.chunk),
+                                                  this->input_shape()}
+        .run(work.space, label);
   }
 
   ChunkSlots<Space> slots_;

@@ -7,6 +7,7 @@
 #include "potential/dense/patch.hpp"
 #include "potential/descriptors/attention/pair.hpp"
 #include "potential/descriptors/attention/weights.hpp"
+#include "potential/neighbours/chunk.hpp"
 
 namespace dptab::potential::detail {
 
@@ -48,7 +49,12 @@ struct TileWorkspace {
 template <class Real>
 struct TileWork {
   ChunkRows<Real> rows;  ///< as wide as the kernel, and in whole blocks
+  Chunk chunk;
   const TileLayer<Real>* layers;
+  /// If the first layer has a reduced input, it is one of these, by the centre's type.
+  const TileLayer<Real>* reduced;
+  int reduced_count;
+  int reduced_width;       ///< or 0
   Real* workspaces;        ///< one for each team
   std::uint32_t zero = 0;  ///< which the compiler cannot know
 };
@@ -62,11 +68,13 @@ constexpr bool has_tiles_for() {
   return multiplies_tiles<Space>();
 }
 
-/// The two below exist only where `has_tiles_for<Space, Real>()`.
+/// It runs only where `has_tiles_for<Space, Real>()`.
 template <class Space, class Real>
 struct LayersOnTiles {
   /// The width of the narrowest kernel that serves these channels, or 0 if there is none.
   static int width_for(int channels);
+  /// The same for the input of a first layer that takes so many functions for the channels.
+  static int reduced_width_for(int channels, int functions);
 
   static void run(const Space& space, TeamGrid grid, const TileWork<Real>& work, bool backward);
 };

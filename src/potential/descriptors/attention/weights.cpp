@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "potential/tables/shorten_basis.hpp"
+
 namespace dptab::potential::detail {
 namespace {
 
@@ -84,13 +86,26 @@ class FoldedLayer {
 
   Matrix outward() const { return {layer_.output.inputs, channels_, layer_.output.weights}; }
 
+  /// With the shift and the output's bias as a last row.
+  Matrix skip() const {
+    Matrix result{channels_ + 1, channels_};
+    for (int i = 0; i < channels_; ++i) {
+      result.at(i, i) = scale_[i];
+      result.at(channels_, i) =
+          shift_[i] + (layer_.output.bias.empty() ? 0 : layer_.output.bias[i]);
+    }
+    return result;
+  }
+
   template <class Real>
   LayerConstants<Real> constants(int width, Uploader& uploader) const {
-    std::vector<double> scale = scale_;
-    std::vector<double> shift = shift_;
-    for (std::size_t i = 0; i < layer_.output.bias.size(); ++i) shift[i] += layer_.output.bias[i];
-    scale.resize(width);
-    shift.resize(width);
+    const Matrix both = skip();
+    std::vector<double> scale(width);
+    std::vector<double> shift(width);
+    for (int i = 0; i < channels_; ++i) {
+      scale[i] = both(i, i);
+      shift[i] = both(channels_, i);
+    }
     return {put_as<Real>(uploader, label, scale), put_as<Real>(uploader, label, shift),
             static_cast<Real>(layer_.norm_epsilon), static_cast<Real>(layer_.scaling)};
   }
@@ -120,16 +135,56 @@ TileShare share_of(const Matrix& m, int row, int column, double scale) {
 }
 
 template <class Real>
-TileMatrix<Real> upload_tiles(const Matrix& m, int width, Uploader& uploader) {
+TileMatrix<Real> upload_tiles(const Matrix& m, int rows, int columns, Uploader& uploader) {
   double largest = 0x1p-100;
   for (const double value : m.values) largest = std::max(largest, std::abs(value));
   const double scale = std::is_same_v<Real, float> ? std::ldexp(1.0, std::ilogb(largest) - 14) : 1;
   std::vector<TileShare> shares;
-  for (int row = 0; row < width; row += tile_columns * tiles_per_step<Real>) {
-    for (int at = 0; at < 4 * width; ++at)
+  for (int row = 0; row < rows; row += tile_columns * tiles_per_step<Real>) {
+    for (int at = 0; at < 4 * columns; ++at)
       shares.push_back(share_of<Real>(m, row + 2 * (at % 4), at / 4, scale));
   }
   return {uploader.put(label, shares), static_cast<Real>(scale)};
+}
+
+/// `restore` takes the layer's input to the channels, each followed by a 1. It is null if they are
+/// the same.
+template <class Real>
+TileLayer<Real> upload_tile_layer(const Descriptor& d, std::size_t index, const Matrix* restore,
+                                  int inputs, int width, Uploader& uploader) {
+  const FoldedLayer folded(d.attention.layers, index);
+  const auto inward = [&](int role) {
+    return restore != nullptr ? *restore * folded.inward(role) : folded.inward(role);
+  };
+  const auto put = [&](const Matrix& m, int rows, int columns) {
+    return upload_tiles<Real>(m, rows, columns, uploader);
+  };
+  std::vector<double> is_channel(rules_of(d).channels, 1);
+  std::vector<double> is_one(width);
+  is_one[is_channel.size()] = 1;
+  is_channel.resize(width);
+
+  TileLayer<Real> layer{};
+  static_cast<LayerConstants<Real>&>(layer) = folded.constants<Real>(width, uploader);
+  layer.is_channel = put_as<Real>(uploader, label, is_channel);
+  layer.is_one = put_as<Real>(uploader, label, is_one);
+  const Matrix scores = inward(as_query) * inward(as_key).transposed();
+  const Matrix outward = inward(as_value) * folded.outward();
+  layer.scores = put(scores, inputs, inputs);
+  layer.scores_transposed = put(scores.transposed(), inputs, inputs);
+  layer.outward = put(outward, inputs, width);
+  layer.outward_transposed = put(outward.transposed(), width, inputs);
+  for (int role = 0; d.attention.normalize && role < roles; ++role) {
+    const Matrix weights = inward(role);
+    layer.roots[role] = put(lower_triangle(weights), inputs, inputs);
+    layer.grams[role] = put(weights * weights.transposed(), inputs, inputs);
+  }
+  if (restore != nullptr) {
+    const Matrix skip = *restore * folded.skip();
+    layer.skip = put(skip, inputs, width);
+    layer.skip_transposed = put(skip.transposed(), width, inputs);
+  }
+  return layer;
 }
 
 }  // namespace
@@ -167,33 +222,32 @@ const ProductLayer<Real>* upload_product_layers(const Descriptor& d, Uploader& u
 
 template <class Real>
 const TileLayer<Real>* upload_tile_layers(const Descriptor& d, int width, Uploader& uploader) {
-  const auto put = [&](const Matrix& m) { return upload_tiles<Real>(m, width, uploader); };
-  std::vector<double> is_channel(rules_of(d).channels, 1);
-  std::vector<double> is_one(width);
-  is_one[is_channel.size()] = 1;
-  is_channel.resize(width);
   std::vector<TileLayer<Real>> layers;
-  for (std::size_t i = 0; i < d.attention.layers.size(); ++i) {
-    const FoldedLayer folded(d.attention.layers, i);
-    TileLayer<Real>& layer = layers.emplace_back();
-    static_cast<LayerConstants<Real>&>(layer) = folded.constants<Real>(width, uploader);
-    const Matrix scores = folded.inward(as_query) * folded.inward(as_key).transposed();
-    const Matrix outward = folded.inward(as_value) * folded.outward();
-    layer.is_channel = put_as<Real>(uploader, label, is_channel);
-    layer.is_one = put_as<Real>(uploader, label, is_one);
-    layer.scores = put(scores);
-    layer.scores_transposed = put(scores.transposed());
-    layer.outward = put(outward);
-    layer.outward_transposed = put(outward.transposed());
-    for (int role = 0; d.attention.normalize && role < roles; ++role) {
-      const Matrix inward = folded.inward(role);
-      layer.roots[role] = put(lower_triangle(inward));
-      layer.grams[role] = put(inward * inward.transposed());
-    }
-  }
+  layers.reserve(d.attention.layers.size());
+  for (std::size_t i = 0; i < d.attention.layers.size(); ++i)
+    layers.push_back(upload_tile_layer<Real>(d, i, nullptr, width, width, uploader));
   return uploader.put("dptab::attention::layers", layers);
 }
 
+template <class Real>
+const TileLayer<Real>* upload_reduced_layers(const Descriptor& d, const std::vector<Basis>& bases,
+                                             int input_width, int width, Uploader& uploader) {
+  std::vector<TileLayer<Real>> layers;
+  for (const Basis& basis : bases) {
+    if (!layers.empty() && !is_in_use(basis)) {
+      layers.push_back(layers.back());
+      continue;
+    }
+    Matrix restore{basis.size() + 1, basis.width + 1};
+    for (int k = 0; k < basis.size(); ++k) std::copy_n(basis[k], basis.width, &restore.at(k, 0));
+    restore.values.back() = 1;
+    layers.push_back(upload_tile_layer<Real>(d, 0, &restore, input_width, width, uploader));
+  }
+  return uploader.put("dptab::attention::reduced_layers", layers);
+}
+
+template decltype(upload_reduced_layers<float>) upload_reduced_layers<float>;
+template decltype(upload_reduced_layers<double>) upload_reduced_layers<double>;
 template decltype(upload_product_layers<float>) upload_product_layers<float>;
 template decltype(upload_product_layers<double>) upload_product_layers<double>;
 template decltype(upload_tile_layers<float>) upload_tile_layers<float>;

@@ -8,6 +8,7 @@
 #include "potential/dense/layer.hpp"
 #include "potential/dense/tiled_network.hpp"
 #include "potential/descriptors/attention/rows.hpp"
+#include "table/basis.hpp"
 
 namespace dptab::potential::detail {
 
@@ -42,7 +43,7 @@ inline constexpr int tile_columns = 8;
 template <class Real>
 inline constexpr int tiles_per_step = sizeof(Real) == sizeof(float) ? 2 : 1;
 
-/// A square matrix as (step, tile, thread) shares, which are to be multiplied by `scale`.
+/// A matrix as (step, tile, thread) shares, which are to be multiplied by `scale`.
 template <class Real>
 struct TileMatrix {
   const TileShare* shares;
@@ -63,10 +64,19 @@ struct TileLayer : LayerConstants<Real> {
   /// keeps its digits when that is short, as a product with W W^T would not.
   TileMatrix<Real> roots[roles];
   TileMatrix<Real> grams[roles];  ///< W W^T
+  /// Only if the input is reduced: what the skip makes of it, shift included.
+  TileMatrix<Real> skip;
+  TileMatrix<Real> skip_transposed;
 };
 
 /// `width` is a whole number of tiles, and more than the channels.
 template <class Real>
 const TileLayer<Real>* upload_tile_layers(const Descriptor& d, int width, Uploader& uploader);
+
+/// The first layer for each of `bases`, with a reduced input: the coordinates in that basis. They
+/// and the 1 after them fit `input_width`.
+template <class Real>
+const TileLayer<Real>* upload_reduced_layers(const Descriptor& d, const std::vector<Basis>& bases,
+                                             int input_width, int width, Uploader& uploader);
 
 }  // namespace dptab::potential::detail

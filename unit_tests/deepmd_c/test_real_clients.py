@@ -146,9 +146,7 @@ def test_lammps_with_four_models_under_pressure(peer, tmp_path):
 
 
 def test_compute_deeptensor_atom(peer, tmp_path):
-    model = tmp_path / "polar.pth"
-    source = ROOT / "unit_tests/io/models/mixtures/data/polar_full.dp"
-    subprocess.run([PEER / "dp", "convert-backend", source, model], check=True)
+    model = ROOT / "unit_tests/io/models/pb/data/tf_polar_full.pb"
     script = f"""
         units metal
         read_data conf.lmp

@@ -35,6 +35,7 @@ PairPotential upload_pair_potential(const Model& model, Uploader& uploader) {
       static_cast<int>(table.coefficients.size() / (std::size_t{4} * types * types)),
       table.type_from_block && one_block ? 0 : 1,
       alone,
+      by_type,
       table.start,
       1 / table.step,
       by_type ? INFINITY : model.cutoff(),

@@ -27,8 +27,9 @@ struct PairPotential {
 
   int types;
   int rows;
-  int type_stride;  ///< 1, or 0 if every neighbour counts as type 0
-  bool alone;       ///< there are no networks
+  int type_stride;     ///< 1, or 0 if every neighbour counts as type 0
+  bool alone;          ///< there are no networks
+  bool splits_virial;  ///< a pair's term goes half to each atom, as in TensorFlow
   double start;
   double inverse_step;
   double reach;  ///< the energy is 0 from here on

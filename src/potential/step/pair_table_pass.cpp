@@ -41,12 +41,27 @@ struct MixPairTable {
       const double r = PairPotential::distance(other);
       double dE_dr = 0;
       if (table.sees(other)) dE_dr = w * table.at(type, other.type, r).slope / 2;
+      if (table.splits_virial && sums.virial.fine != nullptr && dE_dr != 0)
+        split_virial(team, atom, other, dE_dr / r);
       if (table.sees(other) && mixes)
         dE_dr += (of_table - of_networks) * table.weight_slope(takeover, r);
       double* gradient = chunk.gradient(centre, j);
       DPTAB_UNROLL
       for (int a = 0; a < 3; ++a)
         gradient[a] = (mixes ? (1 - w) * gradient[a] : 0) + dE_dr * other.d[a] / r;
+    }
+  }
+
+  /// The scatter gives a pair's whole term of the atomic virial to the neighbour. This hands half
+  /// of it to the centre; the scatter also reports a term that is too large.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void split_virial(const Team& team, Index atom,
+                                                const Neighbour& other, double dE_dr_over_r) const {
+    DPTAB_UNROLL
+    for (int i = 0; i < 9; ++i) {
+      const double half = -dE_dr_over_r * other.d[i / 3] * other.d[i % 3] / 2;
+      sums.virial.add(team, 9 * atom + i, half);
+      sums.virial.add(team, Index{9} * other.target + i, -half);
     }
   }
 };

@@ -110,6 +110,20 @@ TEST_P(Mixtures, the_networks_rest_where_the_table_has_taken_over) {
   EXPECT_EQ(found.status.close_atoms, 0);
 }
 
+TEST_P(Mixtures, tensorflow_splits_the_virial_of_a_pair) {
+  // Only the first atom has an energy, so the pair has one term.
+  Model model = table_alone();
+  model.atom_exclude_types = {1};
+  const io::Frame pair = open_frame({0, 1}, {0, 0, 0, 1, 0, 0});
+  for (const auto& [truncation, of_centre] : {std::pair{potential::Truncation::nearest_overall, 0},
+                                              {potential::Truncation::nearest_by_type, 6}}) {
+    model.truncation = truncation;
+    const Results found = evaluate(exactly(model), pair);
+    EXPECT_NEAR(found.atom_virial[0], of_centre, 1e-11);
+    EXPECT_NEAR(found.atom_virial[9], 12 - of_centre, 1e-11);
+  }
+}
+
 TEST_P(Mixtures, a_pair_before_the_table_is_an_error) {
   DPTAB_EXPECT_ERROR(evaluate(exactly(with_table()), open_frame({0, 1}, {0, 0, 0, 0.05, 0, 0})),
                      "atoms 0 and 1 are closer than the first row of the model's pair table");

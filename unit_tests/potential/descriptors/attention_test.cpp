@@ -20,13 +20,15 @@ struct Shape {
   int layers = 2;
   int slots = 34;
   double rcut = 4;
+  int types = 2;
 };
 
 Model attention_model(const Shape& shape = {}) {
   Model model = random_model(with([&](Recipe& r) {
     r.kind = DescriptorKind::se_atten_v2;
     r.embedding = {4, shape.channels};
-    r.sel = {shape.slots, 0};
+    r.sel.assign(shape.types, 0);
+    r.sel[0] = shape.slots;
     r.rcut = shape.rcut;
   }));
   std::mt19937 engine(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
@@ -125,19 +127,26 @@ TEST_P(Attention, every_width_and_number_of_rows_gives_the_same_in_every_form) {
   }
 }
 
-/// Matrix units take the first layer's input as these functions, and a CPU as the channels.
+/// Matrix units take the first layer's input as these functions, and a CPU as the channels. More
+/// types need more functions, and get the wider of two kernels.
 TEST_P(Attention, a_few_functions_can_stand_for_the_channels) {
-  const bool small = backend.is_checker();
-  const Model model = attention_model(small ? Shape{20, 5, 1} : Shape{100, 40});
-  const io::Frame frame = random_frame(small ? 2 : 27);
-  for (const double tolerance : {0.3, 1e-8}) {
+  struct Case {
+    Shape shape;
+    double tolerance;
+    int most_functions;
+  };
+  const std::vector<Case> cases =
+      backend.is_checker()
+          ? std::vector<Case>{{{20, 5, 1}, 0.3, 12}}
+          : std::vector<Case>{{{100, 9}, 1e-6, 28}, {{100, 9, 2, 34, 4, 4}, 1e-6, 60}};
+  for (const Case& c : cases) {
     for (const Precision precision : {Precision::f64, Precision::mixed}) {
-      if (small && tolerance < 0.1) continue;
       potential::Options options;
       options.precision = precision;
-      options.tolerance = tolerance;
-      const Potential potential(model, options);
-      ASSERT_LT(potential.report().tables.at(0).functions, small ? 16 : 64);
+      options.tolerance = c.tolerance;
+      const Potential potential(attention_model(c.shape), options);
+      EXPECT_LE(potential.report().tables.at(0).functions, c.most_functions);
+      const io::Frame frame = random_frame(backend.is_checker() ? 2 : 27);
       expect_close(evaluate(potential, frame), on_cpu(potential, frame),
                    precision == Precision::f64 ? 1e-10 : 1e-4);
     }

@@ -128,6 +128,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
 
  private:
   bool on_tiles() const { return width_ > 0; }
+
   void reduce_first_layer(const StageSource& source) {
     const int functions = source.tables->first_function.back();
     const int width = OnTiles::reduced_width_for(rules_.channels, functions);
@@ -152,7 +153,7 @@ class AttentionStage : public DescriptorStage<Space, Real> {
     return std::min(int{TileTeams<Real>::most_threads}, capacity_ / tile_rows * squad_size);
   }
 
-  /// As many as run at once; each takes every so many centres.
+  /// As many as run at once; each takes one centre after the other.
   int most_teams() const {
     const int teams = teams_at_once(Space());
     if (!on_tiles()) return teams;

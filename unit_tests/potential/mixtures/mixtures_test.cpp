@@ -19,11 +19,11 @@ const std::string folder = DPTAB_MODEL_CASES "/../../io/models/mixtures/data/";
 PairTable cubic_table() {
   PairTable table;
   table.start = table.step = 0.1;
-  for (int pair = 0; pair < 4; ++pair) {
+  for (const double strength : {1, 2, 2, 3}) {
     for (int row = 0; row < 29; ++row) {
       const double left = 2.9 - 0.1 * row;
       for (const double c : {-1e-3, 0.03 * left, -0.3 * left * left, left * left * left})
-        table.coefficients.push_back((1 + pair / 2 + pair % 2) * c);
+        table.coefficients.push_back(strength * c);
     }
   }
   table.bias = {0.3, -0.2};

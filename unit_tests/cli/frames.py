@@ -74,7 +74,7 @@ def read_results(path="out.h5"):
     results = {}
 
     def visit(name, item):
-        if isinstance(item, h5py.Group) and ("energy" in item or "tensor" in item):
+        if isinstance(item, h5py.Group) and ("energy" in item or "atom_tensor" in item):
             results[name] = {key: item[key][()] for key in item}
 
     with h5py.File(path, "r") as file:

@@ -35,7 +35,8 @@ def assert_as_expected(expected, folder, exact):
     for frame, arrays in stored.items():
         atoms = len(arrays["type"])
         outputs = {"force": 1, "atom_energy": 1, "energy": atoms, "virial": atoms}
-        if "tensor" in arrays:
+        if "atom_tensor" in arrays:
+            arrays.setdefault("tensor", arrays["atom_tensor"].sum(axis=0))
             outputs = {"atom_tensor": 1, "tensor": atoms}
         for key, terms in outputs.items():
             wanted = arrays.get(key + "_uncompressed" * by_networks, arrays[key])

@@ -135,6 +135,8 @@ Rows model_rows(const potential::Model& model) {
 }
 
 void add_tables(Rows& rows, const potential::Potential& potential) {
+  if (potential.awaits_types())
+    rows.push_back({"tables for", "the types that a run has; what follows is for all types"});
   const potential::Report& report = potential.report();
   if (report.tables.empty()) {
     rows.push_back({"tables", "none: " + report.why_exact});

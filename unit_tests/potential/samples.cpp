@@ -130,7 +130,7 @@ potential::Model random_model(const Recipe& recipe) {
   potential::Descriptor d;
   d.kind = recipe.kind;
   d.rcut = recipe.rcut;
-  d.rcut_smth = 0.5;
+  d.rcut_smth = recipe.rcut_smth;
   d.sel = recipe.sel;
   d.axis_neuron = recipe.axis;
   d.type_one_side = recipe.type_one_side;

@@ -13,6 +13,7 @@ struct Recipe {
   potential::DescriptorKind kind = potential::DescriptorKind::se_e2_a;
   std::vector<int> sel{14, 16};  ///< its length is the number of types
   double rcut = 4;
+  double rcut_smth = 0.5;
   std::vector<int> embedding{4, 8};
   int axis = 3;
   bool type_one_side = true;

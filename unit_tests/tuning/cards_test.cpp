@@ -164,7 +164,9 @@ int step_exactly(const Recipe& r) {
   return step(r, options);
 }
 
-void step_with_tables(const Recipe& r, Precision precision) {
+void step_with_tables(Recipe r, Precision precision) {
+  // A hard cutoff keeps the gate out of the tables, and so keeps all their channels.
+  if (r.kind == DescriptorKind::se_atten_v2) r.rcut_smth = r.rcut;
   potential::Options options;
   options.precision = precision;
   options.tolerance = 1e-2;

@@ -40,8 +40,8 @@ std::string obstacle_to_tables(const Model& model) {
       return "tables hold at most " + std::to_string(max_tabulated_channels) + " channels";
     }
     if (!traits_of(d).has_axis && slots(d) + model.types() > max_tabulated_sum_slots) {
-      return "tables of se_r and se_e3 serve at most " + std::to_string(max_tabulated_sum_slots) +
-             " slots and types together";
+      return "tables of se_r, se_e3 and se_e3_tebd serve at most " +
+             std::to_string(max_tabulated_sum_slots) + " slots and types together";
     }
   }
   return {};

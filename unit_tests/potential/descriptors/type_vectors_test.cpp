@@ -45,10 +45,42 @@ TEST(Gate, goes_into_the_tables_of_few_types_and_leaves_fewer_functions_than_cha
 }
 
 TEST(Gate, stays_in_the_kernels_where_no_table_can_follow_it) {
-  const Model model = gated_model([](Descriptor& d) { d.rcut_smth = d.rcut; });
-  const Potential potential(model);
-  EXPECT_EQ(potential.report().tables.at(0).tables, 1);
-  expect_close(on_cpu(potential, random_frame(27)), reference(model, random_frame(27)), 1e-6);
+  // With a negative spread, the cutoff is at the far end of the tables, where their rows are long.
+  const auto mirror = [](Descriptor& d) {
+    for (double& spread : d.dstd) spread = -spread;
+  };
+  for (const Model& model :
+       {gated_model([](Descriptor& d) { d.rcut_smth = d.rcut; }), gated_model(mirror)}) {
+    const Potential potential(model);
+    EXPECT_EQ(potential.report().tables.at(0).tables, 1);
+    expect_close(on_cpu(potential, random_frame(27)), reference(model, random_frame(27)), 1e-6);
+  }
+}
+
+TEST(Fold, keeps_the_threshold_of_silut_in_the_first_fitting_layer) {
+  Model model =
+      random_model(with([](Recipe& r) { r.fitting_activation = potential::Activation::silut; }));
+  for (potential::Network& net : model.fitting.nets) net.layers[0].threshold = 0.1;
+  EXPECT_EQ(Potential(model).report().why_exact, "");
+}
+
+TEST(Validation, names_what_is_wrong_with_type_vectors) {
+  const auto broken = [](const char* recipe, const std::function<void(Descriptor&)>& change) {
+    Model model = random_model(recipes().at(recipe));
+    change(model.descriptors[0]);
+    potential::validate(model);
+  };
+  DPTAB_EXPECT_ERROR(broken("se_atten", [](Descriptor& d) { d.type_one_side = true; }),
+                     "must take 4 inputs");
+  DPTAB_EXPECT_ERROR(broken("se_atten_v2", [](Descriptor& d) { d.strip = {}; }),
+                     "embeddings_strip");
+  DPTAB_EXPECT_ERROR(
+      broken("se_e3_tebd", [](Descriptor& d) { d.padding_type = potential::PaddingType::none; }),
+      "padding_type");
+  // Padding without a type needs strip values of its own.
+  DPTAB_EXPECT_ERROR(
+      broken("blocks_in_strip_mode", [](Descriptor& d) { d.strip_values.resize(240); }),
+      "must hold 360 values");
 }
 
 TEST_P(TypeVectors, each_frame_of_a_batch_pads_with_the_type_of_its_own_first_atom) {
@@ -134,6 +166,21 @@ TEST(TypesInUse, the_padding_of_an_absent_type_counts_in_each_part) {
     expect_close(on_cpu(Potential(model), frame_of({3, 1})), reference(model, frame_of({3, 1})),
                  1e-6);
   }
+}
+
+TEST(TypesInUse, reach_the_members_of_a_linear_model) {
+  Model linear;
+  linear.members = {{model_of_many_types(DescriptorKind::se_atten, 7), 0.5, {}}};
+  linear.type_map = linear.members[0].model.type_map;
+  linear.out_bias.resize(7);
+  const Potential potential(linear);
+  EXPECT_TRUE(potential.awaits_types());
+  potential.expect_types({0, 4});
+  EXPECT_EQ(potential.report().tables.at(0).tables, 4);
+  const io::Frame frame = frame_of({0, 4, 6});
+  EXPECT_NEAR(on_cpu(potential, frame).energy, reference(linear.members[0].model, frame).energy / 2,
+              1e-6);
+  EXPECT_EQ(potential.report().tables.at(0).tables, 9);
 }
 
 TEST(TypesInUse, too_many_pairs_run_without_tables_but_a_few_of_them_get_some) {

@@ -18,11 +18,15 @@ class Constants final : public Uploader {
   }
 
  private:
-  const void* put_bytes(const char* label, const void* bytes, std::size_t count) override {
-    const char* copy = buffers_.emplace_back(label).upload(space_, static_cast<const char*>(bytes),
-                                                           static_cast<Index>(count));
+  void* allocate_bytes(const char* label, std::size_t count) override {
+    return buffers_.emplace_back(label).reserve(static_cast<Index>(count));
+  }
+
+  void copy_bytes(void* to, const void* from, std::size_t count) override {
+    const auto size = static_cast<Index>(count);
+    copy_on(space_, as_bytes<typename Space::memory_space>(static_cast<char*>(to), size),
+            as_bytes<Kokkos::HostSpace>(static_cast<const char*>(from), size));
     wait_for(space_);
-    return copy;
   }
 
   Space space_;

@@ -15,7 +15,22 @@ class Uploader {
   template <class T>
   const T* put(const char* label, const std::vector<T>& values) {
     if (values.empty()) return nullptr;
-    return static_cast<const T*>(put_bytes(label, values.data(), values.size() * sizeof(T)));
+    T* copy = make_room<T>(label, values.size());
+    fill(copy, values);
+    return copy;
+  }
+
+  /// Room on the device for an array that is too large to be held on the host as well.
+  template <class T>
+  T* make_room(const char* label, std::size_t count) {
+    return static_cast<T*>(allocate_bytes(label, count * sizeof(T)));
+  }
+
+  /// Copies `values` into such room, and returns where they end.
+  template <class T>
+  T* fill(T* room, const std::vector<T>& values) {
+    copy_bytes(room, values.data(), values.size() * sizeof(T));
+    return room + values.size();
   }
 
   /// Puts `value(first, second)` for all pairs of numbers below `count`, the second fastest.
@@ -28,7 +43,8 @@ class Uploader {
   }
 
  private:
-  virtual const void* put_bytes(const char* label, const void* bytes, std::size_t count) = 0;
+  virtual void* allocate_bytes(const char* label, std::size_t count) = 0;
+  virtual void copy_bytes(void* to, const void* from, std::size_t count) = 0;
 };
 
 }  // namespace dptab::detail

@@ -90,9 +90,14 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
   const int per_lane = slice / lanes;
   constexpr int terms = SlicedTables<Real>::terms;
   std::vector<GridCell> cells;
+  const std::vector<Real> spare(std::size_t{spare_slices} * terms * slice);
+  std::size_t count = spare.size();
+  for (const OctaveTable& table : tables.tables) count += table.coefficients.size();
+  Real* const all = uploader.make_room<Real>("dptab::tables", count);
+  Real* next = all;
   std::vector<Real> values;
-  values.reserve(tables.report.bytes / sizeof(double) + spare_slices * terms * slice);
   for (const OctaveTable& table : tables.tables) {
+    values.clear();
     cells.insert(cells.end(), table.cells.begin(), table.cells.end());
     for (std::size_t at = 0; at < table.coefficients.size(); at += std::size_t{terms} * slice) {
       for (int i = 0; i < terms * slice; ++i) {
@@ -102,10 +107,10 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
             static_cast<Real>(table.coefficients[at + k * terms + of_lane / per_lane]));
       }
     }
+    next = uploader.fill(next, values);
   }
-  values.resize(values.size() + spare_slices * terms * slice);
-  return {uploader.put("dptab::tables", values), uploader.put("dptab::tables::cells", cells),
-          tables.grid, tables.width};
+  uploader.fill(next, spare);
+  return {all, uploader.put("dptab::tables::cells", cells), tables.grid, tables.width};
 }
 
 }  // namespace dptab::potential::detail

@@ -27,7 +27,7 @@ struct PlainLayout {
   Index types;      ///< (slots)
   Index inputs;     ///< (slots): of the embeddings
   Index embedded;   ///< a buffer for their outputs, followed by two spare ones
-  Index per_kind;   ///< (8, widest embedding), for each kind to use as it likes
+  Index per_kind;   ///< (8, widest embedding); a kind with an axis starts it with its moments
   Index attention;  ///< for the attention layers, which lay it out
   Index fitting;    ///< the fitting input, followed by the outputs of each layer
 

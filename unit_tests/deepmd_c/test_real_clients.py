@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from answers import Answers, exported
 from numpy.testing import assert_allclose
-from variants import ROOT, water, write_variant
+from variants import water, write_variant
 
 pytestmark = pytest.mark.skipif("DPTAB_PEER" not in os.environ, reason="needs DPTAB_PEER")
 PEER = Path(os.environ.get("DPTAB_PEER", ""), "bin")
@@ -145,8 +145,9 @@ def test_lammps_with_four_models_under_pressure(peer, tmp_path):
         assert np.loadtxt(ours / "deviation").shape == (4, 7 + 192)
 
 
+@pytest.mark.skipif(not os.environ.get("DPTAB_REFERENCE_DIR"), reason="needs DPTAB_REFERENCE_DIR")
 def test_compute_deeptensor_atom(peer, tmp_path):
-    model = ROOT / "unit_tests/io/models/pb/data/tf_polar_full.pb"
+    model = Path(os.environ["DPTAB_REFERENCE_DIR"], "native/models/tf_polar.pb").resolve()
     script = f"""
         units metal
         read_data conf.lmp

@@ -105,7 +105,7 @@ def test_numpy_scalars_as_options(protocol):
     ("key", "value", "before", "words"),
     [
         ("spin", {"use_spin": [True]}, "descriptor", "spin_ener"),
-        ("bridging_method", "ZBL", "descriptor", "bridging_method zbl"),
+        ("use_srtab", "zbl.txt", "descriptor", "model.models[0]"),
         ("modifier", {"type": "dipole_charge"}, "descriptor", "DPLR"),
         ("novelty", 1, "descriptor", "model.novelty: dptab does not know"),
         ("novelty", 1, "rcut", "descriptor.novelty: dptab does not know"),

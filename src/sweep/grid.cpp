@@ -185,7 +185,9 @@ std::vector<Line> kernel_lines(const Selection& selection) {
 std::vector<Line> model_lines(const potential::Model& model, const Selection& selection) {
   std::vector<Line> lines;
   for (const Operation operation : {Operation::model_forward, Operation::model_backward}) {
-    add_line(lines, {{operation}, 1, 0, {}, {}}, selection);
+    // A step is checked by its forces, and a linear model's kernels are those of its members.
+    if (!model.descriptors.empty() && model.tensor_size() == 0)
+      add_line(lines, {{operation}, 1, 0, {}, {}}, selection);
   }
   std::shared_ptr<const potential::Potential> in_double;
   std::shared_ptr<const potential::Potential> mixed;
@@ -201,6 +203,10 @@ std::vector<Line> model_lines(const potential::Model& model, const Selection& se
   }
   for (const potential::Descriptor& d : model.descriptors)
     add_descriptor_lines(lines, d, selection);
+  for (const potential::Member& member : model.members) {
+    const std::vector<Line> own = model_lines(member.model, selection);
+    lines.insert(lines.end(), own.begin(), own.end());
+  }
   return lines;
 }
 

@@ -84,10 +84,12 @@ class LayersByProducts {
       // The keys' side reads the same two matrices by columns.
       transpose(products(l), n, square(1));
       transpose(square(0), n, square(2));
-      each_row([&](int j) {
+      // As a lambda, GCC would leave this out of the copy that it compiles for AVX2.
+      for (int j = team_.wave(); j < n; j += team_.waves()) {
         differentiate<false>(l, j, products(l), square(0));
         differentiate<true>(l, j, square(1), square(2));
-      });
+      }
+      team_.barrier();
       for (int role = 0; role < roles; ++role) {
         const Real* left = role == as_query ? products(l) : square(role);
         const Real* right = role == as_value ? sums_ : vectors(l, as_key - role);

@@ -15,21 +15,6 @@ Statistics::Statistics(const Descriptor& d) {
   }
 }
 
-bool statistics_vary_within_a_block(const Descriptor& d, int types) {
-  const int width = traits_of(d).components;
-  std::size_t at = 0;
-  for (int type = 0; type < types; ++type) {
-    for (const int count : d.sel) {
-      for (int i = 0; i < count * width; ++i, ++at) {
-        if (i >= width && (d.davg[at] != d.davg[at - width] || d.dstd[at] != d.dstd[at - width])) {
-          return true;
-        }
-      }
-    }
-  }
-  return false;
-}
-
 Environment upload_environment(const Model& model, const Descriptor& d, int first_column,
                                Uploader& uploader, const TypeSet& in_use) {
   const int types = model.types();

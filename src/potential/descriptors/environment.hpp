@@ -130,8 +130,6 @@ struct Statistics {
   std::vector<double> inv_std;
 };
 
-bool statistics_vary_within_a_block(const Descriptor& d, int types);
-
 Environment upload_environment(const Model& model, const Descriptor& d, int first_column,
                                Uploader& uploader, const TypeSet& in_use = {});
 

@@ -55,6 +55,21 @@ long feature_columns(const Descriptor& d, int functions) {
   return long{functions} * (traits_of(d).has_axis ? d.axis_neuron : 1);
 }
 
+bool statistics_vary_within_a_block(const Descriptor& d, int types) {
+  const int width = traits_of(d).components;
+  std::size_t at = 0;
+  for (int type = 0; type < types; ++type) {
+    for (const int count : d.sel) {
+      for (int i = 0; i < count * width; ++i, ++at) {
+        if (i >= width && (d.davg[at] != d.davg[at - width] || d.dstd[at] != d.dstd[at - width])) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 int network_index(const Descriptor& d, int types, int first, int second) {
   if (traits_of(d).has_type_vector) return 0;
   if (traits_of(d).embeds_pairs) {

@@ -59,4 +59,7 @@ int tensor_channels(const Model& model);
 /// The outputs that each fitting net must have.
 int fitting_outputs(const Model& model);
 
+/// Whether davg or dstd differ between the slots of a block.
+bool statistics_vary_within_a_block(const Descriptor& d, int types);
+
 }  // namespace dptab::potential::detail

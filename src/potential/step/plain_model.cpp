@@ -1,6 +1,6 @@
 #include "potential/step/plain_model.hpp"
 
-#include "potential/descriptors/attention/plain.hpp"
+#include "potential/descriptors/kinds.hpp"
 #include "potential/model/shapes.hpp"
 #include "potential/model/stored_table.hpp"
 

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <map>
 
-#include "potential/descriptors/environment.hpp"
 #include "potential/model/shapes.hpp"
 #include "potential/model/stored_table.hpp"
 #include "potential/tables/fit_rows.hpp"

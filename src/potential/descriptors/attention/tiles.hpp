@@ -4,6 +4,7 @@
 // matrix of weights exists only block by block, in registers.
 
 #include "core/run.hpp"
+#include "potential/dense/matrix_units.hpp"
 #include "potential/dense/patch.hpp"
 #include "potential/descriptors/attention/pair.hpp"
 #include "potential/descriptors/attention/weights.hpp"
@@ -58,15 +59,6 @@ struct TileWork {
   Real* workspaces;        ///< one for each team
   std::uint32_t zero = 0;  ///< which the compiler cannot know
 };
-
-/// Whether `Space` has matrix units for `Real`. The checker runs their kernels too.
-template <class Space, class Real>
-constexpr bool has_tiles_for() {
-#ifdef DPTAB_HAS_GPU
-  if (std::is_same_v<Space, GpuSpace> && std::is_same_v<Real, double>) return gpu_has_matrix_unit;
-#endif
-  return multiplies_tiles<Space>();
-}
 
 /// It runs only where `has_tiles_for<Space, Real>()`.
 template <class Space, class Real>

@@ -104,7 +104,8 @@ def deviations(
     }
     # A few frames that blew up must not squeeze the rest into one bar.
     finite = values[np.isfinite(values)]
-    end = np.clip(1.02 * finite.max(initial=0), 1.25 * high, 3 * high)
+    bulk = 2 * np.quantile(finite, 0.75, method="lower") if finite.size else 0
+    end = np.clip(1.02 * finite.max(initial=0), 1.25 * high, max(3 * high, bulk))
     width = end / np.clip(2 * np.sqrt(values.size), 20, 80)
     figure, axes = pyplot.subplots(figsize=(6.4, 3.7), layout="constrained")
     ends = (0, low, high, end)

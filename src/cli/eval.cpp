@@ -8,6 +8,7 @@
 #include "cli/console.hpp"
 #include "cli/label_errors.hpp"
 #include "cli/output_file.hpp"
+#include "io/frames/frame_sink.hpp"
 #include "util/text.hpp"
 
 namespace dptab::cli {
@@ -85,7 +86,16 @@ ExitCode evaluate_frames(const EvalSettings& settings) {
     errors.add(frame, results.front());
     if (output) output->writer().write(frame, results.front());
   };
-  const RunSummary summary = run_frames(models, settings, input, handle);
+  const auto fit_to_output = [&](io::Frame& frame) {
+    if (settings.format != io::FrameFormat::by_suffix) {
+      frame.fault = io::detail::why_not_stackable(frame);
+    } else if (!options.all_extras) {
+      // HDF5 with a group for each frame holds only what was evaluated.
+      if (!models.takes_fparam()) frame.fparam.clear();
+      if (!models.takes_aparam()) frame.aparam.clear();
+    }
+  };
+  const RunSummary summary = run_frames(models, settings, input, handle, fit_to_output);
   const std::string written = output ? output->commit(summary.is_complete()) : "";
 
   if (output && frames > listed_with_output) {

@@ -105,6 +105,13 @@ def test_a_listed_system_comes_without_those_inside_it():
     assert "systems : 2" in run("test -m plain.pth -s data/bulk").stdout
 
 
+def test_other_spellings_that_dp_takes():
+    run("--pt-expt test -m plain.pth -s data/gas -d out/ --exact")
+    assert Path("out.e.out").exists()
+    run("model-devi --model plain.pth other.pth -s data/gas --exact")
+    assert np.loadtxt("model_devi.out").shape == (3, 8)
+
+
 def test_the_log_has_the_report():
     done = run("test -m plain.pth -s data/gas -l logs/test.log -S set")
     assert Path("logs/test.log").read_text("utf-8") == done.stdout and "RMSE" in done.stdout

@@ -72,7 +72,14 @@ def test_keys_and_columns_stay_and_labels_get_other_names():
 
     again, columns = through_xyz("out.xyz", output="twice.xyz")
     assert (again["REF_energy"], again["REF2_energy"]) == ("-1.50", keys["energy"])
-    assert {"REF_forces", "REF2_forces", "REF_energies"} <= set(columns)
+    assert {"REF_forces", "REF2_forces", "REF2_energies"} <= set(columns)
+
+
+def test_earlier_results_do_not_pass_for_labels_that_were_missing():
+    through_xyz(save_text(xyz(f"{LATTICE} energy=2")))
+    keys, columns = through_xyz("out.xyz", output="twice.xyz")
+    assert [name for name in [*keys, *columns] if name.startswith("REF_")] == ["REF_energy"]
+    assert "REF2_virial" in keys and "REF2_forces" in columns
 
 
 def test_kept_labels_are_in_ev_and_follow_replicate():
@@ -98,7 +105,12 @@ def test_a_comment_and_undeclared_columns_stay(comment):
 
 def test_parameters_that_the_model_does_not_take_stay():
     keys, _ = through_xyz(save_text(xyz(f'{LATTICE} fparam="1 2"')))
-    assert keys["REF_fparam"] == "1 2"
+    assert list(floats(keys["fparam"])) == [1, 2]
+    keys, columns = through_xyz(save_tree(system(fparam=[[3, 4]], aparam=[np.arange(5)])))
+    assert list(floats(keys["fparam"])) == [3, 4]
+    assert list(columns["aparam"][:, 0].astype(float)) == [0, 1, 2, 3, 4]
+    run_eval("model.dp", "in.h5", "-o", "out", "--format=deepmd/npy", "--exact")
+    assert np.load("out/set.000/fparam.npy").tolist() == [[3, 4]]
 
 
 def test_arrays_of_other_formats_become_keys_and_columns():
@@ -168,11 +180,24 @@ def test_a_folder_is_written_whole_or_not_at_all():
     def run(text, folder):
         return run_eval("model.dp", save_text(text), "-o", folder, "--format", "deepmd/npy")
 
-    assert_one_error(run(xyz() + xyz(f'{LATTICE} pbc="T T F"'), "out"), "line 8", "only some")
+    assert_one_error(run(xyz() + "5\ncut off", "out"), "in.xyz")
     assert_one_error(run(xyz(), "."), "not an empty folder")
     assert sorted(os.listdir()) == ["in.xyz", "model.dp"]
     os.mkdir("out")
-    assert run(xyz(), "out/").returncode == 0 and Path("out/type.raw").exists()
+    folder = os.stat("out")
+    assert run(xyz() + "5\ncut off", "out").returncode == 2 and not os.listdir("out")
+    assert run(xyz(), "out/").returncode == 0 and os.path.samestat(os.stat("out"), folder)
+    assert sorted(os.listdir("out")) == ["set.000", "type.raw", "type_map.raw"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"), [(xyz(f'{LATTICE} pbc="T T F"'), "only some"), ("0\n\n", "without atoms")]
+)
+def test_a_frame_that_dpdata_cannot_hold_spoils_no_other(frame, words):
+    save_text(xyz() + frame + xyz())
+    done = run_eval("model.dp", "in.xyz", "-o", "out", "--format=deepmd/npy", "--exact")
+    assert_one_error(done, "line 8", words)
+    assert list(np.load("out/set.000/input_frame.npy")) == [0, 2]
 
 
 def test_a_signal_removes_an_unfinished_folder():
@@ -216,3 +241,22 @@ def test_a_fault_of_every_frame_is_told_once():
     save_tree({**system(frames=3), "/type_map.raw": np.array([b"O", b"Xe"])})
     assert_one_error(run_eval("model.dp", "in.h5", "-o", "out.h5"), "Xe", "none of the 3 frames")
     assert not Path("out.h5").exists()
+
+
+def test_whatever_second_line_is_read_gives_an_output_that_reads_back():
+    words = ["energy", "units", "eV", "bohr", "cell", "pbc", "name", "a", "1", "T", "REF_energy"]
+    signs = [" ", " ", " ", "=", "=", "=", '"', "'", "[", "]", "{", "}", "\\", ",", ":", ""]
+    random = np.random.RandomState(0)
+    accepted = 0
+    for _ in range(30):
+        pieces = [random.choice(words) + random.choice(signs) for _ in range(random.randint(1, 7))]
+        line = random.choice(["", LATTICE + " "]) + "".join(pieces)
+        first = run_eval("model.dp", save_text(xyz(line)), "-o", "out.xyz", "--exact")
+        assert first.returncode in (0, 2), line
+        if first.returncode == 0:
+            accepted += 1
+            again = run_eval("model.dp", "out.xyz", "--exact")
+            assert again.stdout.splitlines()[:2] == first.stdout.splitlines()[:2], (
+                line + again.stderr
+            )
+    assert accepted > 10

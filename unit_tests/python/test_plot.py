@@ -95,5 +95,8 @@ def test_the_histogram_sorts_frames_by_the_trust_levels(tmp_path):
         assert legend.get_title().get_text() == "2 beyond the axis"
         shares = ["accurate: 2 (25.0%)", "candidate: 3 (37.5%)", "failed: 3 (37.5%)"]
         assert [text.get_text() for text in legend.get_texts()] == shares
+    # A young committee fails on every frame, and its histogram must not be empty.
+    axes = plot.deviations([1.0, 1.2, 1.5, 2.0, 1e6]).axes[0]
+    assert [sum(bars.datavalues) for bars in axes.containers] == [0, 0, 4]
     with pytest.raises(ValueError, match="rising"):
         plot.deviations(table, trust=(0.2, 0.1))

@@ -76,8 +76,7 @@ void Models::settle_parameters(io::Frame& frame) const {
   }
   const auto settle = [&](const char* name, std::vector<double>& values, std::size_t count,
                           std::size_t rows) {
-    if (count == 0) values.clear();
-    if (!frame.fault.empty()) return;
+    if (count == 0 || !frame.fault.empty()) return;
     const auto bad = std::find_if(values.begin(), values.end(),
                                   [](double value) { return !std::isfinite(value); });
     if (values.size() != count * rows) {

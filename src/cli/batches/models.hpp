@@ -17,7 +17,9 @@ class Models {
   std::vector<std::string> files() const;
 
   io::FrameOptions frame_options() const;
-  /// Leaves the frame with exactly the parameters that the models take, or with a `fault`.
+  bool takes_fparam() const { return fparams_ > 0; }
+  bool takes_aparam() const { return aparams_ > 0; }
+  /// Gives the frame the parameters that the models take, or a `fault`. It keeps any others.
   void settle_parameters(io::Frame& frame) const;
 
  private:

@@ -17,15 +17,15 @@ using potential::Results;
 
 /// Frames, and the arrays that the evaluator takes for those without a fault.
 struct Parcel {
-  void add(InputFrame frame) {
+  void add(InputFrame frame, const Models& models) {
     if (frame.fault.empty()) {
       const auto append = [](auto& all, const auto& more) {
         all.insert(all.end(), more.begin(), more.end());
       };
       append(types, frame.types);
       append(positions, frame.positions);
-      append(fparam, frame.fparam);
-      append(aparam, frame.aparam);
+      if (models.takes_fparam()) append(fparam, frame.fparam);
+      if (models.takes_aparam()) append(aparam, frame.aparam);
       cells.push_back(frame.cell);
       first_atom.push_back(static_cast<std::int64_t>(types.size()));
       sound.push_back(frames.size());
@@ -50,12 +50,13 @@ struct Parcel {
 
 /// Stops once the frames take as much memory as `atoms` plain atoms do.
 Parcel read_parcel(const Models& models, const ModelSettings& settings, FrameInput& input,
-                   std::size_t atoms) {
+                   const FrameCheck& check, std::size_t atoms) {
   Parcel parcel;
   for (std::size_t load = 0; load < atoms;) {
     std::optional<InputFrame> frame = input.next();
     if (!frame) break;
     models.settle_parameters(*frame);
+    if (check && frame->fault.empty()) check(*frame);
     if (frame->fault.empty() && settings.copies != std::array<int, 3>{1, 1, 1}) {
       static_cast<io::Frame&>(*frame) = io::replicate(*frame, settings.copies);
     }
@@ -63,7 +64,7 @@ Parcel read_parcel(const Models& models, const ModelSettings& settings, FrameInp
     for (const io::Extra& extra : frame->extras) {
       load += (extra.words.size() + (extra.words.empty() ? 0 : extra.words[0].size() / 32)) / 4;
     }
-    parcel.add(std::move(*frame));
+    parcel.add(std::move(*frame), models);
   }
   parcel.progress = input.progress();
   return parcel;
@@ -180,13 +181,13 @@ std::string step_text(const Parcel& parcel) {
 }  // namespace
 
 RunSummary run_frames(const Models& models, const ModelSettings& settings, FrameInput& input,
-                      const FrameHandler& handle) {
+                      const FrameHandler& handle, const FrameCheck& check) {
   // Batches grow from one frame, so that a mistake shows at once and a short input overlaps too.
   const bool on_gpu = settings.space == "cuda" || settings.space == "hip";
   const std::size_t most_atoms = on_gpu ? 1 << 17 : 1 << 14;
   std::size_t atoms = 1;
   const auto read = [&] {
-    Parcel parcel = read_parcel(models, settings, input, atoms);
+    Parcel parcel = read_parcel(models, settings, input, check, atoms);
     atoms = std::min(std::max<std::size_t>(4 * atoms, 1024), most_atoms);
     return parcel;
   };

@@ -14,9 +14,12 @@ namespace dptab::cli {
 using FrameHandler =
     std::function<void(const InputFrame&, const std::vector<potential::Results>& results)>;
 
+/// Sees each frame that has no `fault` before the models do, and may give it one.
+using FrameCheck = std::function<void(io::Frame&)>;
+
 /// While one batch is evaluated, other threads read the next and give the last to `handle`, so that
 /// memory holds three. Throws if no frame could be evaluated.
 RunSummary run_frames(const Models& models, const ModelSettings& settings, FrameInput& input,
-                      const FrameHandler& handle);
+                      const FrameHandler& handle, const FrameCheck& check = {});
 
 }  // namespace dptab::cli

@@ -33,7 +33,9 @@ std::string column_names(const char* letter, std::size_t components, std::size_t
 /// The files of -d, with each label beside its result.
 class DetailFiles {
  public:
-  explicit DetailFiles(std::string prefix) : prefix_(std::move(prefix)) {}
+  /// As in Python's paths, a slash at the end does not count.
+  explicit DetailFiles(const std::string& prefix)
+      : prefix_(prefix.substr(0, prefix.find_last_not_of('/') + 1)) {}
 
   void add_energy(const io::Frame& frame, const Results& results) {
     const io::Labels& labels = frame.labels;

@@ -13,7 +13,11 @@ struct BackendOption {
 
   void add_to(CLI::App& app) {
     app.add_option("-b,--backend", name)->group("");
-    app.add_flag("--tf{tf},--tensorflow{tf},--pt{pt},--pytorch{pt}", flag_)->group("");
+    app.add_flag(
+           "--tf{tf},--tensorflow{tf},--pt{pt},--pytorch{pt},--pt-expt{pt-expt},"
+           "--pytorch-exportable{pt-expt},--dp{dp},--dpmodel{dp}",
+           flag_)
+        ->group("");
   }
 
   std::string suffix() const {
@@ -21,6 +25,8 @@ struct BackendOption {
     if (chosen.empty()) return "";
     if (chosen == "tf" || chosen == "tensorflow") return ".pb";
     if (chosen == "pt" || chosen == "pytorch") return ".pth";
+    if (chosen == "pt-expt" || chosen == "pytorch-exportable") return ".pte";
+    if (chosen == "dp" || chosen == "dpmodel") return ".dp";
     throw Error("--backend " + chosen + " is not supported; name the model with its suffix");
   }
 
@@ -114,7 +120,8 @@ struct DeviationOptions {
 
   void add_to(CLI::App& command) {
     command
-        .add_option("-m,--models", chosen.models, "The models (default: graph.000 to graph.003)")
+        .add_option("-m,--models,--model", chosen.models,
+                    "The models (default: graph.000 to graph.003)")
         ->type_name("FILE");
     DeepmdOptions::add_system(command, chosen);
     command

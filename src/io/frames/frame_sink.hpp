@@ -19,6 +19,8 @@ class FrameSink {
 
 std::unique_ptr<FrameSink> open_xyz_sink(const std::string& path,
                                          const std::vector<std::string>& type_map);
+/// Why dpdata's layouts cannot hold the frame, or "" if they can.
+std::string why_not_stackable(const Frame& frame);
 /// For dpdata's layouts.
 std::unique_ptr<FrameSink> open_system_sink(const std::string& path,
                                             const std::vector<std::string>& type_map,

@@ -39,14 +39,8 @@ class SystemSink : public FrameSink {
 
   void write(const std::string& name, std::size_t index, const Frame& frame,
              const Results& results) override {
-    const std::array<bool, 3>& periodic = frame.cell.periodic;
+    if (const std::string why = why_not_stackable(frame); !why.empty()) throw Error(why);
     const std::vector<std::size_t> atoms = sorted_atoms(frame.types);
-    if (atoms.empty() || periodic[0] != periodic[1] || periodic[0] != periodic[2]) {
-      throw Error(
-          concat(frame.where, ": dpdata's layouts cannot hold a frame ",
-                 atoms.empty() ? "without atoms" : "that is periodic along only some vectors",
-                 "; write .xyz or .h5"));
-    }
     System& system = system_of(name, frame, results, atoms);
     const auto per_frame = [&](const char* array, const auto& values) {
       if (values.empty()) return;
@@ -65,7 +59,7 @@ class SystemSink : public FrameSink {
     };
     per_frame("input_frame", std::array{static_cast<double>(index)});
     per_atom("coord", frame.positions);
-    if (periodic[0]) per_frame("box", frame.cell.vectors);
+    if (frame.cell.periodic[0]) per_frame("box", frame.cell.vectors);
     per_frame("fparam", frame.fparam);
     per_atom("aparam", frame.aparam);
     if (results.tensor.empty()) {
@@ -171,6 +165,16 @@ class SystemSink : public FrameSink {
 };
 
 }  // namespace
+
+std::string why_not_stackable(const Frame& frame) {
+  const std::array<bool, 3>& periodic = frame.cell.periodic;
+  const bool is_empty = std::all_of(frame.types.begin(), frame.types.end(),
+                                    [](std::int32_t type) { return type == potential::no_type; });
+  if (!is_empty && periodic[0] == periodic[1] && periodic[0] == periodic[2]) return "";
+  return concat(frame.where, ": dpdata's layouts cannot hold a frame ",
+                is_empty ? "without atoms" : "that is periodic along only some vectors",
+                "; write .xyz or .h5");
+}
 
 std::unique_ptr<FrameSink> open_system_sink(const std::string& path,
                                             const std::vector<std::string>& type_map,

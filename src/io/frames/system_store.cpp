@@ -31,11 +31,12 @@ class FolderStore : public SystemStore {
     target_ = fs::weakly_canonical(fs::absolute(path_, error), error);
     check(error);
     if (!target_.has_filename()) target_ = target_.parent_path();
-    if (fs::exists(fs::symlink_status(target_, error)) &&
-        !(fs::is_directory(target_, error) && fs::is_empty(target_, error))) {
+    existed_ = fs::exists(fs::symlink_status(target_, error));
+    if (existed_ && !(fs::is_directory(target_, error) && fs::is_empty(target_, error))) {
       throw Error(path_ + ": exists and is not an empty folder; remove it, or choose another name");
     }
-    temporary_ = dptab::detail::temporary_beside(target_);
+    // A folder that exists is filled, not replaced: it may be a mount point or a shell's own.
+    temporary_ = dptab::detail::temporary_beside(existed_ ? target_ / "" : target_);
     make_folder("");
   }
   ~FolderStore() override {
@@ -62,9 +63,15 @@ class FolderStore : public SystemStore {
 
   void commit(const std::string& only_system, const std::string& instead) override {
     std::error_code error;
-    fs::rename(fs::path(temporary_) / only_system, instead.empty() ? target_ : fs::path(instead),
-               error);
-    check(error);
+    const fs::path whole = fs::path(temporary_) / only_system;
+    if (!existed_ || !instead.empty()) {
+      fs::rename(whole, instead.empty() ? target_ : fs::path(instead), error);
+      return check(error);
+    }
+    for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(whole), {})) {
+      fs::rename(entry, target_ / entry.filename(), error);
+      check(error);
+    }
   }
 
   const std::string& temporary_path() const override { return temporary_; }
@@ -89,6 +96,7 @@ class FolderStore : public SystemStore {
 
   std::string path_;
   fs::path target_;
+  bool existed_ = false;
   std::string temporary_;
 };
 

@@ -1,5 +1,7 @@
 // Writes extended XYZ: the results under ASE's names, and beside them all that the input held.
 
+#include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "io/cases/case_format.hpp"
@@ -57,6 +59,13 @@ class KeptExtras {
         if (lacks(label.name)) labels_.push_back(std::move(label));
       }
     }
+    // One prefix serves all, so that an earlier run's results never pass for missing labels.
+    std::vector<std::string> reserved;
+    std::copy_if(names_.begin(), names_.end(), std::back_inserter(reserved), is_reserved);
+    const auto clashes = [&](const std::string& name) {
+      return has(lower_case(prefix(round_)) + name);
+    };
+    while (std::any_of(reserved.begin(), reserved.end(), clashes)) ++round_;
     for (const Extra& label : labels_) add(label, frame);
     for (const Extra& extra : frame.extras) add(extra, frame);
   }
@@ -86,10 +95,12 @@ class KeptExtras {
     (extra.columns > 0 ? columns : keys).emplace_back(std::move(name), &extra);
   }
 
+  static std::string prefix(int round) { return round == 1 ? "REF_" : concat("REF", round, '_'); }
+
   std::string free_name(const std::string& name) {
     for (int& tries = tries_[lower_case(name)];;) {
-      const std::string prefix = ++tries == 1 ? "REF_" : concat("REF", tries, '_');
-      if (names_.insert(lower_case(prefix + name)).second) return prefix + name;
+      std::string candidate = prefix(round_ + tries++) + name;
+      if (names_.insert(lower_case(candidate)).second) return candidate;
     }
   }
 
@@ -97,6 +108,7 @@ class KeptExtras {
   std::set<std::string> names_;  ///< in lower case
   std::set<std::string> column_names_;
   std::map<std::string, int> tries_;
+  int round_ = 1;  ///< the first whose prefix is free for every reserved name
 };
 
 class XyzSink : public FrameSink {

@@ -88,6 +88,11 @@ void keep_on_signals(const std::string& path) {
   janitor().paths.erase(path);
 }
 
+void without_signals(const std::function<void()>& work) {
+  const std::lock_guard lock(janitor().mutex);
+  work();
+}
+
 void halt_if_signalled() {
   while (caught_signal != 0) pause();
 }

@@ -14,6 +14,8 @@ void refuse_to_overwrite(const std::string& output, const std::vector<std::strin
 /// and SIGHUP remove it.
 std::string remove_on_signals(const std::function<std::string()>& create);
 void keep_on_signals(const std::string& path);
+/// Such a signal takes effect only after `work`.
+void without_signals(const std::function<void()>& work);
 /// Never returns once such a signal has come.
 void halt_if_signalled();
 

@@ -4,13 +4,16 @@ import json
 import os
 import re
 import shlex
+import subprocess
+import time
 from pathlib import Path
+from resource import RLIMIT_FSIZE, setrlimit
 
 import numpy as np
 import pytest
 from deepmd_cases import CASES, RECORD, make_files, outcome
 from frames import COLUMNS, LATTICE, frame_group, save_text, save_tree, xyz
-from harness import ROOT, assert_one_error, dptab
+from harness import PROGRAM, ROOT, assert_one_error, dptab
 
 NUMBER = re.compile(r"[ -]?\d\.\d+e[-+]\d+")
 TWO = "-m options.pth plain.pth"
@@ -124,6 +127,29 @@ def test_deviations_are_added_to_an_earlier_table():
     once = Path("model_devi.out").read_text()
     assert "after its earlier rows" in run(f"model-devi {TWO} -s data/gas").stdout
     assert Path("model_devi.out").read_text() == 2 * once
+
+
+def test_runs_side_by_side_keep_each_others_rows():
+    command = [PROGRAM, *f"model-devi {TWO} {PARAMETERS} --exact -s /dev/stdin".split()]
+    with subprocess.Popen(command, text=True, stdin=subprocess.PIPE) as slow:
+        slow.stdin.write(xyz() * 2)
+        slow.stdin.flush()
+        while not list(Path().glob(".dptab*")):
+            assert slow.poll() is None
+            time.sleep(0.01)
+        run(f"model-devi {TWO} -s data/gas --exact")
+    assert slow.returncode == 0
+    assert list(np.loadtxt("model_devi.out")[:, 0]) == [0, 1, 2, 0, 1]
+
+
+def test_a_full_disk_leaves_the_earlier_table_as_it_was():
+    earlier = "#" * 4000
+    Path("model_devi.out").write_text(earlier)
+    command = f"model-devi {TWO} -s data/gas --exact".split()
+    done = dptab(*command, preexec_fn=lambda: setrlimit(RLIMIT_FSIZE, (4096, 4096)))
+    assert_one_error(done, "model_devi.out: cannot write")
+    assert Path("model_devi.out").read_text() == earlier
+    assert dptab(*command).returncode == 0 and len(np.loadtxt("model_devi.out")) == 3
 
 
 def test_real_error_warns_of_a_missing_label():

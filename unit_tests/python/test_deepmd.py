@@ -83,7 +83,7 @@ def test_the_deviation_file_is_appended_to_and_tried_first(pot, tmp_path):
         table = calc_model_devi(COORDS, CELLS, TYPES, models, tmp_path / "out")
     assert table[:, 4].all()
     assert_allclose(np.loadtxt(tmp_path / "out"), np.tile(table, (2, 1)), rtol=1e-6)
-    assert not calc_model_devi(COORDS, CELLS, TYPES, [pot, pot])[:, 1:].any()
+    assert not calc_model_devi(COORDS, CELLS, TYPES, [pot, pot], fname="")[:, 1:].any()
     with pytest.raises(FileNotFoundError):
         calc_model_devi(COORDS * np.nan, CELLS, TYPES, models, tmp_path / "absent/out")
 

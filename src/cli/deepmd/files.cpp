@@ -1,6 +1,7 @@
 #include "cli/deepmd/files.hpp"
 
 #include <fnmatch.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <charconv>
@@ -170,6 +171,36 @@ void TableFile::finish() {
 void TableFile::commit(const std::string& instead) {
   finish();
   file_.put_in_place(instead);
+}
+
+bool TableFile::append_to_target() {
+  finish();
+  const int target = open(file_.path().c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if (target < 0) throw Error(file_.path() + ": cannot write: " + std::strerror(errno));
+  // Some file systems have no locks, which is no reason to fail.
+  flock(target, LOCK_EX);
+  const off_t earlier = lseek(target, 0, SEEK_END);
+  const auto put = [&](const char* bytes, ssize_t count) {
+    for (ssize_t written = 0; count > 0; bytes += written, count -= written) {
+      written = write(target, bytes, count);
+      if (written < 0) return false;
+    }
+    return true;
+  };
+  char last = '\n';
+  bool is_good =
+      (earlier == 0 || pread(target, &last, 1, earlier - 1) == 1) && (last == '\n' || put("\n", 1));
+  std::ifstream rows(file_.temporary(), std::ios::binary);
+  std::vector<char> piece(1 << 16);
+  while (is_good && rows.read(piece.data(), std::streamsize(piece.size())).gcount() > 0) {
+    is_good = put(piece.data(), rows.gcount());
+  }
+  is_good = is_good && rows.eof() && fsync(target) == 0;
+  std::string cause = std::strerror(errno);
+  if (!is_good && ftruncate(target, earlier) != 0) cause += "; some of the new rows remain";
+  close(target);
+  if (!is_good) throw Error(file_.path() + ": cannot write: " + cause);
+  return earlier > 0;
 }
 
 Log::Log(const DeepmdSettings& settings, const std::vector<std::string>& inputs)

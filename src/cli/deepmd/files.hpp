@@ -33,6 +33,9 @@ class TableFile {
   /// No more will be added.
   void finish();
   void commit(const std::string& instead);
+  /// In place of `commit`: adds all rows or none to the file, in turn with other runs that do so.
+  /// Returns whether it had any.
+  bool append_to_target();
   const std::string& temporary_path() const { return file_.temporary(); }
 
  private:

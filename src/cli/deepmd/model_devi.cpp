@@ -129,22 +129,6 @@ class DeviationTable {
   std::set<std::string> missing_;
 };
 
-/// Like `dp model-devi`, we add to a table that exists. Returns whether there was one.
-bool copy_earlier_rows(const std::string& path, TableFile& file) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(path, ignored)) return false;
-  std::ifstream earlier(path, std::ios::binary);
-  std::array<char, 4096> piece{};
-  std::optional<char> last;
-  while (const std::size_t count = earlier.read(piece.data(), piece.size()).gcount()) {
-    file.add_text({piece.data(), count});
-    last = piece[count - 1];
-  }
-  if (!earlier.eof()) throw Error(path + ": cannot read: " + std::strerror(errno));
-  if (last.value_or('\n') != '\n') file.add_text("\n");
-  return last.has_value();
-}
-
 }  // namespace
 
 ExitCode compare_models(const DeviationSettings& settings) {
@@ -159,7 +143,6 @@ ExitCode compare_models(const DeviationSettings& settings) {
   inputs.insert(inputs.end(), input.files().begin(), input.files().end());
   refuse_to_overwrite(settings.output, inputs);
   OutputFile<TableFile> output(settings.output);
-  const bool appends = copy_earlier_rows(settings.output, output.writer());
   inputs.push_back(settings.output);
   Log log(settings, inputs);
 
@@ -167,8 +150,9 @@ ExitCode compare_models(const DeviationSettings& settings) {
   const RunSummary summary =
       run_frames(models, settings, input,
                  [&](const auto& frame, const auto& results) { table.add(frame, results); });
-  // The earlier rows are in the new file, so even one with bad frames may take its place.
-  output.commit(true);
+  // Like `dp model-devi`, we add to a table that exists, so even bad frames replace nothing.
+  bool appends = false;
+  without_signals([&, &rows = output.writer()] { appends = rows.append_to_target(); });
   log.print(summary.work());
   log.print(summary.wrote(settings.output + (appends ? " after its earlier rows" : "")));
   return summary.finish();

@@ -179,6 +179,10 @@ class DeepEval:
         missing("serialize", "it reads models and does not write them")
 
     @property
+    def deep_eval(self) -> NoReturn:
+        missing("deep_eval", "there is no back end's object; the getters are on this one")
+
+    @property
     def output_def(self) -> NoReturn:
         missing("output_def", "`model.predicts` says what the model gives")
 

@@ -45,7 +45,7 @@ def calc_model_devi(
         raise ValueError("frames without atoms have no deviation")
     rows = {"energy": (1,), "forces": (atoms, 3), "virial": (9,)}
     labels = {} if real_data is None else _labels(real_data, batch.frames, rows)
-    if fname is not None:
+    if fname:
         # A path that cannot be written should fail before the work.
         open(fname, "a").close()
 
@@ -64,7 +64,7 @@ def calc_model_devi(
         energy = calc_model_devi_e(found["energy"], real.get("energy"))
         table[part.frames, 1:] = np.column_stack([*virial, *forces[:3], energy, *forces[3:]])
     run.finish()
-    if fname is not None:
+    if fname:
         write_model_devi_out(table, fname, atomic=atomic)
     return table
 

@@ -43,7 +43,7 @@ set(light_sources
   dense/tiled_weights.cpp
   descriptors/attention/weights.cpp
   descriptors/environment.cpp
-  descriptors/type_vectors.cpp
+  tables/type_vectors.cpp
   descriptors_of.cpp
   members.cpp
   mixtures.cpp

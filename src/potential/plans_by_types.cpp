@@ -1,4 +1,4 @@
-#include "potential/plans_by_types.hpp"
+#include "potential/tables/plans_by_types.hpp"
 
 #include <algorithm>
 

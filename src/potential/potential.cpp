@@ -3,7 +3,7 @@
 #include <dptab/core/error.hpp>
 
 #include "potential/mixtures.hpp"
-#include "potential/plans_by_types.hpp"
+#include "potential/tables/plans_by_types.hpp"
 
 namespace dptab::potential {
 namespace {

@@ -235,11 +235,12 @@ class TiledThread {
            place_.column() + Index{row} * step_depth;
   }
 
+  /// nvcc would split a plain store into four, each for a quarter of every sector.
   KOKKOS_FORCEINLINE_FUNCTION void keep(int array, int tile, const Patch& values) const {
     Patch::each_piece([&](int step, int half) {
       const int row = place_.row(tile, half);
       if (row < place_.rows)
-        store_pack(team_, kept_at(array, step, row), values.pieces[step][half]);
+        store_pack<Access::streaming>(team_, kept_at(array, step, row), values.pieces[step][half]);
     });
   }
 

@@ -2,8 +2,8 @@
 
 #include "potential/dense/layer.hpp"
 #include "potential/descriptors/environment.hpp"
-#include "potential/descriptors/type_vectors.hpp"
 #include "potential/model/shapes.hpp"
+#include "potential/tables/type_vectors.hpp"
 
 namespace dptab::potential::detail {
 namespace {

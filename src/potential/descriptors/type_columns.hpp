@@ -2,8 +2,8 @@
 
 #include "core/run.hpp"
 #include "potential/descriptors/stage.hpp"
-#include "potential/descriptors/type_vectors.hpp"
 #include "potential/model/shapes.hpp"
+#include "potential/tables/type_vectors.hpp"
 
 namespace dptab::potential::detail {
 

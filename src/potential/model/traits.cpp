@@ -11,6 +11,7 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
   switch (kind) {
     case DescriptorKind::se_e2_a:
       traits.name = "se_e2_a";
+      traits.family = Family::se_a;
       traits.has_axis = true;
       return traits;
     case DescriptorKind::se_r:
@@ -26,12 +27,14 @@ detail::KindTraits detail::traits_of(DescriptorKind kind) {
       return traits;
     case DescriptorKind::se_a_ebd:
       traits.name = "se_a_ebd";
+      traits.family = Family::se_a;
       traits.has_axis = true;
       traits.has_type_vector = true;
       return traits;
     case DescriptorKind::se_atten:
     case DescriptorKind::se_atten_v2:
       traits.name = kind == DescriptorKind::se_atten ? "se_atten" : "se_atten_v2";
+      traits.family = Family::se_a;
       traits.slots_by_type = false;
       traits.has_axis = true;
       traits.has_type_vector = true;

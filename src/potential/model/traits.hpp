@@ -10,12 +10,12 @@ namespace dptab::potential::detail {
 using TypeSet = std::vector<bool>;
 
 /// The descriptors that one folder in descriptors/ evaluates.
-enum class Family { se_a, se_r, se_e3, se_e3_tebd, attention };
+enum class Family { none, se_a, se_r, se_e3, se_e3_tebd, attention };
 
 /// What the rest of the evaluator knows of a descriptor.
 struct KindTraits {
   const char* name = nullptr;
-  Family family = Family::se_a;
+  Family family = Family::none;  ///< which nothing evaluates
   int components = 4;            ///< of a slot in the environment matrix
   bool slots_by_type = true;     ///< each type of neighbour has a block; otherwise all share one
   bool embeds_pairs = false;     ///< the networks take a product of two slots, not one slot's 1/r

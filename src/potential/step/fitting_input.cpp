@@ -1,9 +1,9 @@
 #include "potential/step/fitting_input.hpp"
 
 #include "potential/dense/jet.hpp"
-#include "potential/descriptors/type_vectors.hpp"
 #include "potential/model/shapes.hpp"
 #include "potential/step/extras.hpp"
+#include "potential/tables/type_vectors.hpp"
 
 namespace dptab::potential::detail {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/run.hpp"
-#include "potential/plans_by_types.hpp"
 #include "potential/step/schedule.hpp"
+#include "potential/tables/plans_by_types.hpp"
 
 namespace dptab::potential::detail {
 

@@ -4,8 +4,8 @@
 #include <dptab/table/table_data.hpp>
 
 #include "potential/dense/jet.hpp"
-#include "potential/descriptors/type_vectors.hpp"
 #include "potential/tables/contents.hpp"
+#include "potential/tables/type_vectors.hpp"
 
 namespace dptab::potential::detail {
 

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "potential/dense/jet.hpp"
-#include "potential/descriptors/type_vectors.hpp"
 #include "potential/harness.hpp"
 #include "potential/samples.hpp"
+#include "potential/tables/type_vectors.hpp"
 
 namespace dptab::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "potential/descriptors/type_vectors.hpp"
+#include "potential/tables/type_vectors.hpp"
 
 #include <algorithm>
 

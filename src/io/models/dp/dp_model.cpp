@@ -75,6 +75,22 @@ potential::Model read_root(Source source, const Json& json) {
   return model;
 }
 
+/// Unlike PyTorch, pt-expt and JAX close the gaps of excluded neighbours before a member with fewer
+/// slots takes its share of the list.
+void refuse_closed_gaps(const Json& json, const potential::Model& model) {
+  if (model.pair_exclude_types.empty() || model.sel().size() != 1) return;
+  const auto has_fewer = [&](const std::vector<int>& sel) {
+    return sel.size() == 1 && sel != model.sel();
+  };
+  bool differ = false;
+  for (const potential::Descriptor& d : model.descriptors) differ = differ || has_fewer(d.sel);
+  for (const potential::Member& m : model.members) differ = differ || has_fewer(m.model.sel());
+  if (differ) {
+    json["pair_exclude_types"].fail(
+        "dptab supports this for members that differ in sel only from the PyTorch back end");
+  }
+}
+
 bool is_from_tensorflow(const Json& root) { return root["backend"].equals("\"TensorFlow\""); }
 
 }  // namespace
@@ -136,6 +152,8 @@ potential::Model read_description(const Json& root, ArrayStore& store, std::size
   };
   read_root(source(true), root);
   potential::Model model = read_root(source(false), root);
+  if (!from_tensorflow && !root["backend"].equals("\"PyTorch\""))
+    refuse_closed_gaps(root["model"], model);
   if (from_tensorflow) {
     if (!root["model"]["type"].equals("\"standard\""))
       root["backend"].fail("converts only standard models; give the original .pb file");

@@ -136,6 +136,21 @@ def test_biases_lost_without_a_trace_of_pytorch():
     assert dptab("info", save_model(root)).returncode == 0
 
 
+def test_excluded_pairs_with_unequal_slots_need_pytorch():
+    builder = Builder()
+    root = builder.model("se_atten_v2")
+    members = [builder.descriptor("se_atten_v2")[0] for _ in range(2)]
+    members[1]["sel"] = [4]
+    members[1]["@variables"] = {name: x[:, :4] for name, x in members[1]["@variables"].items()}
+    root["model"].update(
+        descriptor={"type": "hybrid", "@version": 1, "list": members}, pair_exclude_types=[[0, 1]]
+    )
+    root["model"]["fitting"]["nets"] = builder.networks(1, 22, 5, 1, last="none")
+    assert dptab("info", save_model({**root, "backend": "PyTorch"})).returncode == 0
+    save_model({**root, "backend": "JAX"})
+    assert_model_refused("pair_exclude_types", "only from the PyTorch back end")
+
+
 def test_se_atten_with_the_settings_of_se_atten_v2():
     stored = Builder().model("se_atten_v2")
     descriptor = stored["model"]["descriptor"]

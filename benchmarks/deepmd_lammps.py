@@ -9,6 +9,7 @@ Needs deepmd-kit[cpu,lmp] 3.2.0.
 """
 
 import argparse
+import importlib
 import os
 import statistics
 import subprocess
@@ -56,10 +57,8 @@ def main() -> None:
         if done.returncode != 0:
             sys.exit(done.stderr)
         # These read the numbers of threads as they load, and the first tells where the plugin is.
-        import deepmd.lmp  # noqa: F401
-        from lammps import lammps
-
-        run = lammps(cmdargs=["-screen", "none", "-log", "none"])
+        importlib.import_module("deepmd.lmp")
+        run = importlib.import_module("lammps").lammps(cmdargs=["-screen", "none", "-log", "none"])
         run.commands_string(
             """
             units metal

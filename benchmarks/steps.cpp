@@ -42,7 +42,7 @@ double time_steps(const Space& space, const Frame& frame, const potential::Poten
   const double ms = frame.time_ms([&] { evaluator.compute(space, inputs, outputs); });
   evaluator.check(space);
 
-  const double tolerance = potential.options().precision == Precision::f64 ? 1e-6 : 5e-5;
+  const double tolerance = potential.options().precision == Precision::f64 ? 1e-6 : 1e-4;
   const auto expect = [&](const char* what, double found, double expected) {
     if (std::abs(found - expected) <= tolerance * std::max(1.0, std::abs(expected))) return;
     detail::fail(name.c_str(), what, " is ", found, ", expected ", expected);

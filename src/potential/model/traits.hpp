@@ -24,8 +24,7 @@ struct KindTraits {
   bool gated = false;            ///< strip mode: a network of the type vectors scales each channel
   bool embeds_types = false;     ///< concat mode: the type vectors are inputs of the embedding
   bool can_tabulate = true;
-  bool can_reduce = true;  ///< a few basis functions may stand for the channels
-  /// Those functions stand for the channels in the moments and the columns too.
+  /// A few basis functions may stand for the channels in the moments and the columns too.
   bool reduces_columns = true;
   int sum_divisor = 1;  ///< divides the mean over the slots once more
 };

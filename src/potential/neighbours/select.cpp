@@ -180,6 +180,25 @@ struct SelectNeighbours {
     return lost;
   }
 
+  /// Whether one of this lane's share of `type_limits` has too many of the sorted candidates.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION bool exceeds_type_limit(const Team& team, const Site& origin,
+                                                      const std::uint8_t* holes, int held) const {
+    DPTAB_NO_UNROLL
+    for (int i = team.lane(); i < rules.type_limit_count; i += Team::wave_size) {
+      const int type = i % rules.types;
+      const SlotLimit limit = rules.type_limits[i];
+      int seen = 0;
+      DPTAB_NO_UNROLL
+      for (int rank = 0; holes[type] == 0 && rank < held; ++rank) {
+        const Site other = sites[team.scratch(sorted).load(team.wave() * room + rank)];
+        seen += other.type == type && distance_squared(origin, other) < limit.cutoff_squared;
+      }
+      if (seen > limit.sel) return true;
+    }
+    return false;
+  }
+
   /// The site that a list entry names, or -1 for padding or a bad index.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t site_of(const Team& team, Index atom,
@@ -350,7 +369,7 @@ struct SelectNeighbours {
       chunk.starts_of(centre)[u] =
           u < rules.blocks ? team.scratch(starts).load(first_block + u) : count;
     }
-    truncated = team.ballot(truncated) != 0;
+    truncated = team.ballot(truncated || exceeds_type_limit(team, origin, holes, held)) != 0;
     close = team.ballot(close) != 0;
     untrained = team.ballot(untrained) != 0;
     if (team.lane() != 0) return;

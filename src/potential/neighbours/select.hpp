@@ -29,6 +29,9 @@ struct SlotRules {
   const int* sel;             ///< (blocks)
   const std::uint8_t* holes;  ///< (types, types): pairs whose slot becomes padding
   const SlotLimit* limits;    ///< (descriptors, blocks)
+  /// (members, types): for the members that have a `sel` for each type, where all share one block.
+  const SlotLimit* type_limits;
+  int type_limit_count;
 };
 
 SlotRules upload_slot_rules(const Model& model, double table_distance, Uploader& uploader);

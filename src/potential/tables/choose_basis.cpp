@@ -55,9 +55,9 @@ Basis basis_for(const Samples& samples, int width, double tolerance) {
 }
 
 /// A skip in the first fitting layer passes each channel on, so no basis could be folded into it.
-bool needs_the_channels(const Model& model, const Descriptor& d) {
+bool needs_the_channels(const Model& model) {
   const std::vector<Network>& nets = model.fitting.nets;
-  return !traits_of(d).can_reduce || std::any_of(nets.begin(), nets.end(), [](const Network& net) {
+  return std::any_of(nets.begin(), nets.end(), [](const Network& net) {
     return !net.layers.empty() && skip_copies(net.layers[0]) > 0;
   });
 }
@@ -173,7 +173,7 @@ bool may_reduce(const Model& model, const Descriptor& d,
     if (std::any_of(content.uses.begin(), content.uses.end(), has_range))
       ++networks[by_centre ? content.uses[0].centre : 0];
   }
-  return !needs_the_channels(model, d) &&
+  return !needs_the_channels(model) &&
          *std::max_element(networks.begin(), networks.end()) <= most_networks;
 }
 

@@ -136,8 +136,8 @@ TableContents::TableContents(const Descriptor& d, const TableScope& scope)
 bool can_fold_gate(const Descriptor& d) {
   const KindTraits traits = traits_of(d);
   // Fewer channels than a slice of the tables would cost as much, and a hard cutoff is a step.
-  return traits.gated && d.smooth && !traits.embeds_pairs && traits.can_reduce &&
-         channels(d) > axis_slice && d.rcut_smth < d.rcut;
+  return traits.gated && d.smooth && !traits.embeds_pairs && channels(d) > axis_slice &&
+         d.rcut_smth < d.rcut;
 }
 
 bool leaves_strip_to_kernels(const Descriptor& d, const TableScope& scope) {

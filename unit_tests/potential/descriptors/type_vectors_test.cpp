@@ -118,6 +118,11 @@ TEST_P(TypeVectors, a_member_with_a_list_of_its_own_is_as_it_would_be_alone) {
   }
   const io::Frame frame = random_frame(backend.is_checker() ? 3 : 27);
   expect_in_every_form(hybrid, frame, reference(alone, frame));
+
+  // Two neighbours of one type are too many for the second member, though it has slots left.
+  hybrid.descriptors[1] = random_model(with([](Recipe& r) { r.sel = {1, 5}; })).descriptors[0];
+  const io::Frame row = open_frame({0, 0, 0}, {0, 0, 0, 1.2, 0, 0, 0, 1.3, 0});
+  EXPECT_EQ(evaluate(exactly(hybrid), row).status.truncated_atoms, 3);
 }
 
 Model model_of_many_types(DescriptorKind kind, int types) {

@@ -9,13 +9,12 @@ Needs deepmd-kit[cpu,lmp] 3.2.0.
 """
 
 import argparse
-import importlib
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,25 @@ import numpy as np
 THREADS = ["OMP_NUM_THREADS", "DP_INTRA_OP_PARALLELISM_THREADS", "DP_INTER_OP_PARALLELISM_THREADS"]
 STEPS = 2  # in each timing
 WARM_UP = 2
+SCRIPT = """
+units metal
+read_data system.data
+mass * 1
+neighbor 2.0 bin
+pair_style deepmd graph.pb
+pair_coeff * *
+run 0
+print "energy $(pe:%.17g)"
+"""
+
+
+def run(program: str, *arguments: str) -> str:
+    """Returns the output of a program of this Python's environment."""
+    command = [str(Path(sys.executable).with_name(program)), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stdout + done.stderr)
+    return done.stdout
 
 
 def write_data(path: Path) -> None:
@@ -52,30 +70,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         write_data(Path("system.data"))
-        compress = [sys.executable, "-m", "deepmd", "compress", "-i", str(model), "-o", "graph.pb"]
-        done = subprocess.run(compress, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            sys.exit(done.stderr)
-        # These read the numbers of threads as they load, and the first tells where the plugin is.
-        importlib.import_module("deepmd.lmp")
-        run = importlib.import_module("lammps").lammps(cmdargs=["-screen", "none", "-log", "none"])
-        run.commands_string(
-            """
-            units metal
-            read_data system.data
-            mass * 1
-            neighbor 2.0 bin
-            pair_style deepmd graph.pb
-            pair_coeff * *
-            run 0
-            """
-        )
-        seconds = []
-        for _ in range(WARM_UP + arguments.repeats):
-            start = time.perf_counter()
-            run.command(f"run {STEPS} pre no post no")
-            seconds.append((time.perf_counter() - start) / STEPS)
-        print(f"{1e3 * statistics.median(seconds[WARM_UP:]):.4f},{run.get_thermo('pe')!r}")
+        run("dp", "compress", "-i", str(model), "-o", "graph.pb")
+        timings = f"run {STEPS} pre no post no\n" * (WARM_UP + arguments.repeats)
+        Path("in.lammps").write_text(SCRIPT + timings)
+        log = run("lmp", "-in", "in.lammps")
+    seconds = [float(found) for found in re.findall(r"^Loop time of (\S+)", log, re.MULTILINE)]
+    (energy,) = re.findall(r"^energy (\S+)$", log, re.MULTILINE)
+    print(f"{1e3 * statistics.median(seconds[-arguments.repeats :]) / STEPS:.4f},{energy}")
 
 
 if __name__ == "__main__":

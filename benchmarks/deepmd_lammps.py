@@ -3,7 +3,7 @@
 
 Standard input holds the nine numbers of a rectangular cell, and then a line `type x y z` for each
 atom, with types from 0. Prints `ms,energy`: the median time of a step with an unchanged neighbour
-list with a 2 Å skin, and the energy.
+list with a 2 Å skin, and the energy of the uncompressed model.
 
 Needs deepmd-kit[cpu,lmp] 3.2.0.
 """
@@ -27,10 +27,14 @@ units metal
 read_data system.data
 mass * 1
 neighbor 2.0 bin
-pair_style deepmd graph.pb
+pair_style deepmd original.pb
 pair_coeff * *
 run 0
 print "energy $(pe:%.17g)"
+pair_style none
+pair_style deepmd graph.pb
+pair_coeff * *
+run 0
 """
 
 
@@ -70,6 +74,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         write_data(Path("system.data"))
+        Path("original.pb").symlink_to(model)
         run("dp", "compress", "-i", str(model), "-o", "graph.pb")
         timings = f"run {STEPS} pre no post no\n" * (WARM_UP + arguments.repeats)
         Path("in.lammps").write_text(SCRIPT + timings)

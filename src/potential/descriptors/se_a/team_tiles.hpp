@@ -125,7 +125,7 @@ struct SeATiles : SeAArrays<Real> {
     DPTAB_UNROLL
     for (int s = 0; s < Slices; ++s) {
       // A condition on every slice would keep their loads from overlapping.
-      if (s > 1 && s == Slices - 1 && pass.first + s * axis_slice >= pass.end) break;
+      if (Slices > 2 && s == Slices - 1 && pass.first + s * axis_slice >= pass.end) break;
       if (!Reuse) load(s);
       const auto& packs = held.packs[s];
       Pack<Real, lane_functions> strip{};

@@ -22,7 +22,7 @@ struct ContractTensors {
     if (centre >= chunk.centres) return;
     const Real* y = outputs + centre * contraction.outputs;
     const double* q = directions + centre * 3 * contraction.channels;
-    contraction(
+    contraction.write(
         team, chunk.type(centre), [&](int i) { return y[i]; },
         [&](int axis, int m) { return q[axis * contraction.channels + m]; },
         sums.tensor_of(chunk.atoms[centre]));

@@ -21,8 +21,8 @@ struct TensorContraction {
   /// Writes a centre's tensor, from the net's `y(output)` and from `q(axis, channel)`. A whole wave
   /// calls it.
   template <class Team, class Outputs, class Rows>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, int type, const Outputs& y,
-                                              const Rows& q, double* tensor) const {
+  KOKKOS_FORCEINLINE_FUNCTION void write(const Team& team, int type, const Outputs& y,
+                                         const Rows& q, double* tensor) const {
     const auto biased = [&](int i) {
       return y(i) + (bias != nullptr ? bias[Index{type} * outputs + i] : 0);
     };

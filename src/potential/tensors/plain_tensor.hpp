@@ -28,7 +28,7 @@ KOKKOS_FUNCTION void fit_tensor(const Team& team, const TensorContraction& contr
     values = next;
   }
   if (team.wave() == 0) {
-    contraction(
+    contraction.write(
         team, type, [&](int i) { return values[i].value; },
         [&](int axis, int m) { return q[3 * m + axis].value; }, tensor);
   }

@@ -118,6 +118,9 @@ TEST_P(TypeVectors, a_member_with_a_list_of_its_own_is_as_it_would_be_alone) {
   }
   const io::Frame frame = random_frame(backend.is_checker() ? 3 : 27);
   expect_in_every_form(hybrid, frame, reference(alone, frame));
+  potential::Options mixed;
+  mixed.precision = potential::Precision::mixed;
+  expect_close(evaluate(Potential(hybrid, mixed), frame), reference(alone, frame), 1e-4);
 
   // Two neighbours of one type are too many for the second member, though it has slots left.
   hybrid.descriptors[1] = random_model(with([](Recipe& r) { r.sel = {1, 5}; })).descriptors[0];

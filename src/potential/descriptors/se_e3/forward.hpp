@@ -45,8 +45,7 @@ template <class Real>
 struct SeE3ForwardOnHost : SeE3Slots<Real> {
   using Block = typename SeE3Slots<Real>::Block;
 
-  template <class Team>
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
+  KOKKOS_FUNCTION void operator()(const dptab::detail::SoloTeam& team) const {
     const Index centre = item_of_wave(team);
     this->stage(team, centre);
     for (int first = 0; first < this->d.functions; first += sum_slice) {

@@ -37,12 +37,7 @@ struct SlicedTables {
     return (table.first_row + row) * terms * width;
   }
 
-  /// Where a table of one slot's inputs holds `x`.
-  KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate(const TableAddress& table, double x) const {
-    const GridPlace<double> at = grid.locate<false>(cells + table.first_cell, x - table.origin);
-    return {static_cast<Real>(at.offset), start_of(table, at.row)};
-  }
-
+  /// Where a table of one slot's inputs holds `x`, which counts from the table's origin.
   KOKKOS_FORCEINLINE_FUNCTION Place<Real> locate_from_origin(const TableAddress& table,
                                                              Real x) const {
     const GridPlace<Real> at = grid.locate<false>(cells + table.first_cell, x);

@@ -69,13 +69,19 @@ set_source_files_properties(${light_sources} evaluator.cpp step/schedule.cpp ste
                             step/system.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_library(dptab_potential
+  dense/host_network.cpp
   dense/jet.cpp
+  dense/panel_product.cpp
+  descriptors/se_a/host_loops.cpp
+  descriptors/se_r/host_loops.cpp
   descriptors/tabulated.cpp
   neighbours/lattice.cpp
   tables/choose_basis.cpp
   tables/fit_rows.cpp
   tables/fold.cpp
   tables/inputs.cpp
+  tables/nest_basis.cpp
+  tables/products.cpp
   tables/sampler.cpp
   tables/tabulate.cpp
   ${light_sources}
@@ -102,6 +108,8 @@ endif()
 
 # The options that vectorise the kernels' loops.
 target_compile_options(dptab_potential PRIVATE $<TARGET_PROPERTY:dptab,COMPILE_OPTIONS> -fno-math-errno)
+# Vectors pass only through inlined functions, so how each CPU would pass them does not matter.
+target_compile_options(dptab_potential PRIVATE -Wno-psabi)
 # Unoptimised and sanitized, building a model's tables takes many seconds.
 target_compile_options(dptab_potential PRIVATE $<$<CONFIG:Debug>:-O1>)
 set_target_properties(dptab_potential PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME potential)

@@ -10,7 +10,9 @@
 #include "core/instantiate.hpp"
 #include "potential/mixtures.hpp"
 #include "potential/model/traits.hpp"
+#include "potential/tables/nest_basis.hpp"
 #include "potential/tables/probe.hpp"
+#include "potential/tables/products.hpp"
 #include "potential/tables/shorten_basis.hpp"
 
 namespace dptab::potential::detail {
@@ -104,7 +106,11 @@ class Refinement {
 
   /// Evaluates the probe with the present tables.
   std::optional<ProbeResults> results() {
-    plan_->first_layers = fold(*plan_->model, plan_->tables, scope_.in_use);
+    const Model& model = *plan_->model;
+    for (std::size_t i = 0; i < plan_->tables.size(); ++i)
+      plan_->tables[i].products = products_of(model, model.descriptors[i], plan_->tables[i]);
+    plan_->first_layers.clear();
+    plan_->first_layers = fold(model, plan_->tables, scope_.in_use);
     auto found = evaluate(probe_, Potential(plan_));
     if (!found) obstacle_ = overflows;
     return found;
@@ -115,6 +121,22 @@ class Refinement {
     const ProbeResults& expected = other != nullptr ? *other : *exact_;
     return std::max(largest_error(found.forces, expected.forces),
                     10 * largest_error(found.atom_energy, expected.atom_energy));
+  }
+
+  /// Gives a member `other` tables if the probe's error with them is at most `allowed`. Returns
+  /// that error.
+  double try_tables(std::size_t i, DescriptorTables other, double allowed) {
+    std::swap(plan_->tables[i], other);
+    std::vector<Layer> first_layers = std::move(plan_->first_layers);
+    const std::optional<ProbeResults> found = results();
+    const double error = found ? error_of(*found) : INFINITY;
+    if (error <= allowed) {
+      report(*found, table_margin);
+    } else {
+      plan_->tables[i] = std::move(other);
+      plan_->first_layers = std::move(first_layers);
+    }
+    return error;
   }
 
   void report(const ProbeResults& found, double margin) {
@@ -161,26 +183,22 @@ std::vector<double> first_tolerances(Refinement& refinement, double aim) {
 }
 
 /// Tables often come out better than was asked, and each function costs every step. So the last
-/// ones go, as long as the probe's error stays at most `allowed`.
-void shorten_bases(Refinement& refinement, double allowed) {
+/// ones go, and distant neighbours lose those that they hardly need, as long as the probe's error
+/// stays at most `allowed`. `tolerance` is the one that the member's tables were made for.
+void save_functions(Refinement& refinement, std::size_t member, double tolerance, double allowed) {
   constexpr int most_tries = 3;
   constexpr std::size_t most_bytes = 32 << 20;  // beyond which a copy would slow the loading
-  Plan& plan = refinement.plan();
-  for (std::size_t i = 0; i < plan.tables.size(); ++i) {
-    if (!traits_of(plan.model->descriptors[i]).has_axis) continue;
-    for (int tries = 0; tries < most_tries && plan.tables[i].report.bytes < most_bytes; ++tries) {
-      std::optional<DescriptorTables> other = with_shorter_basis(plan.tables[i], axis_slice);
-      if (!other) break;
-      std::swap(plan.tables[i], *other);
-      std::vector<Layer> first_layers = std::move(plan.first_layers);
-      const std::optional<ProbeResults> found = refinement.results();
-      if (!found || refinement.error_of(*found) > allowed) {
-        plan.tables[i] = std::move(*other);
-        plan.first_layers = std::move(first_layers);
-        break;
-      }
-      refinement.report(*found, table_margin);
-    }
+  const DescriptorTables& tables = refinement.plan().tables[member];
+  if (tables.products.empty() || tables.report.bytes >= most_bytes) return;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    std::optional<DescriptorTables> shorter = with_shorter_basis(tables, axis_slice);
+    if (!shorter || refinement.try_tables(member, std::move(*shorter), allowed) > allowed) break;
+  }
+  tolerance /= 4;
+  for (int tries = 0; tables.may_turn && tries < most_tries; ++tries) {
+    const double error = refinement.try_tables(member, with_nested_basis(tables, tolerance), allowed);
+    if (error <= allowed) break;
+    tolerance *= allowed / error / 8;
   }
 }
 
@@ -203,7 +221,8 @@ bool refine(Refinement& refinement, double allowed) {
     // Stored tables of single precision differ from any smooth function by their own rounding,
     // which shows as an error that finer tables do not lower.
     constexpr double float32_rounding = 1e-3;
-    if (error <= allowed && !noisy) shorten_bases(refinement, allowed);
+    for (std::size_t i = 0; error <= allowed && !noisy && i < tolerances.size(); ++i)
+      save_functions(refinement, i, tolerances[i], allowed);
     if (error <= allowed || (noisy && error > before / 2 && error <= float32_rounding)) return true;
     before = error;
     for (double& tolerance : tolerances) tolerance *= std::max(aim / error, noisy ? 0.2 : 0.01);

@@ -44,7 +44,17 @@ void deflate(Vector& rows, const double* direction, int width) {
   }
 }
 
-Vector longest_row(const Vector& rows, int width) {
+/// Appends any direction that is new.
+void extend_anyhow(Basis& basis) {
+  const int before = basis.size();
+  for (int axis = 0; basis.size() == before; ++axis) {
+    Vector unit(basis.width);
+    unit[axis] = 1;
+    extend(basis, unit, 0.5 / std::sqrt(basis.width));
+  }
+}
+
+int index_of_longest(const Vector& rows, int width) {
   std::size_t best = 0;
   double longest = -1;
   for (std::size_t first = 0; first < rows.size(); first += width) {
@@ -52,7 +62,11 @@ Vector longest_row(const Vector& rows, int width) {
     if (length > longest) best = first;
     longest = std::max(longest, length);
   }
-  return {&rows[best], &rows[best] + width};
+  return static_cast<int>(best / width);
+}
+
+Vector row_of(const Vector& rows, std::ptrdiff_t index, int width) {
+  return {rows.begin() + index * width, rows.begin() + (index + 1) * width};
 }
 
 double largest_entry(const Vector& values) {
@@ -90,7 +104,7 @@ Basis find_basis(const std::vector<double>& samples, int width, double tolerance
     if (basis.size() > 0 && basis.size() % multiple == 0 && error <= tolerance) break;
     // Power iteration on what is left. Deflating the samples keeps the small singular values, which
     // their Gram matrix would lose.
-    Vector direction = error > 0 ? longest_row(residual, width) : Vector(width);
+    Vector direction = error > 0 ? row_of(residual, index_of_longest(residual, width), width) : Vector(width);
     for (int step = 0; step < 4 && error > 0; ++step) {
       const double length = std::sqrt(dot(direction.data(), direction.data(), width));
       Vector next(width);
@@ -104,14 +118,31 @@ Basis find_basis(const std::vector<double>& samples, int width, double tolerance
     const double shortest = 1e-6 * std::sqrt(dot(direction.data(), direction.data(), width));
     const int before = basis.size();
     extend(basis, direction, shortest);
-    for (int axis = 0; basis.size() == before; ++axis) {
-      Vector unit(width);
-      unit[axis] = 1;
-      extend(basis, unit, 0.5 / std::sqrt(width));
-    }
+    if (basis.size() == before) extend_anyhow(basis);
     deflate(residual, basis[before], width);
   }
   return basis;
+}
+
+std::vector<int> extend_to_hold(Basis& basis, std::vector<double> rows, double tolerance) {
+  const int width = basis.width;
+  const double shortest = std::max(tolerance, 1e-14 * largest_entry(rows));
+  for (int k = 0; k < basis.size(); ++k) deflate(rows, basis[k], width);
+  std::vector<int> pivots;
+  while (basis.size() < width) {
+    const int pivot = index_of_longest(rows, width);
+    const Vector rest = row_of(rows, pivot, width);
+    const int before = basis.size();
+    if (dot(rest.data(), rest.data(), width) > shortest * shortest) extend(basis, rest, shortest);
+    if (basis.size() == before) break;
+    pivots.push_back(pivot);
+    deflate(rows, basis[before], width);
+  }
+  return pivots;
+}
+
+void complete(Basis& basis) {
+  while (basis.size() < basis.width) extend_anyhow(basis);
 }
 
 }  // namespace dptab::detail

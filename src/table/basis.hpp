@@ -28,4 +28,11 @@ struct Basis {
 /// `multiple`, as far as `width` allows.
 Basis find_basis(const std::vector<double>& samples, int width, double tolerance, int multiple = 1);
 
+/// Appends the longest rest that `basis` leaves of one of `rows` (count, width), until none is
+/// longer than `tolerance`. Returns the rows that the new vectors came from.
+std::vector<int> extend_to_hold(Basis& basis, std::vector<double> rows, double tolerance);
+
+/// Appends any vectors that make `basis` span all channels.
+void complete(Basis& basis);
+
 }  // namespace dptab::detail

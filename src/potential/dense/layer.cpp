@@ -1,12 +1,16 @@
 #include "potential/dense/layer.hpp"
 
+#include "core/host_vector.hpp"
 #include "potential/dense/network.hpp"
 #include "potential/model/shapes.hpp"
 
 namespace dptab::potential::detail {
 
 template <class Real>
-std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader) {
+std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader, int vector_bytes) {
+  const auto put_matrix = [&](const char* label, const std::vector<double>& matrix, int depth) {
+    return vector_bytes > 0 ? uploader.put(label, in_panels<Real>(matrix, depth, vector_bytes)) : put_as<Real>(uploader, label, matrix);
+  };
   std::vector<DeviceLayer<Real>> uploaded;
   for (const Layer& layer : layers) {
     std::vector<double> transposed(layer.weights.size());
@@ -19,8 +23,8 @@ std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, U
     };
     uploaded.push_back(
         {layer.inputs, layer.outputs, skip_copies(layer), activation_of<Real>(layer),
-         put_as<Real>(uploader, "dptab::layer::weights", layer.weights),
-         put_as<Real>(uploader, "dptab::layer::transposed", transposed),
+         put_matrix("dptab::layer::weights", layer.weights, layer.inputs),
+         put_matrix("dptab::layer::transposed", transposed, layer.outputs),
          put_as<Real>(uploader, "dptab::layer::bias", or_all(layer.bias, 0)),
          put_as<Real>(uploader, "dptab::layer::timestep", or_all(layer.timestep, 1))});
   }
@@ -29,7 +33,7 @@ std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, U
 
 template <class Real>
 EnergyNetwork<Real> upload_energy_network(std::vector<Layer> layers, Uploader& uploader,
-                                          bool tiles) {
+                                          Multiplying multiplying) {
   EnergyNetwork<Real> net;
   std::vector<double> head{1};
   // A linear output layer becomes the head, and needs no matrix product. The way back from the head
@@ -41,7 +45,7 @@ EnergyNetwork<Real> upload_energy_network(std::vector<Layer> layers, Uploader& u
     net.head_bias = output.bias.empty() ? 0 : output.bias[0];
     layers.pop_back();
   }
-  if (std::is_same_v<Real, float> && tiles && suits_tiles(layers)) {
+  if (std::is_same_v<Real, float> && multiplying == Multiplying::by_tiles && suits_tiles(layers)) {
     net.tiled = upload_tiled_network(layers, head, net.head_bias, uploader);
     net.workspace_per_row = Index{net.tiled.arrays} * net.tiled.width();
     return net;
@@ -49,7 +53,8 @@ EnergyNetwork<Real> upload_energy_network(std::vector<Layer> layers, Uploader& u
   if (layers.size() == 1 && skip_copies(layers[0]) > 0) {
     layers.push_back({1, 1, Activation::none, false, {1}, {}, {}});
   }
-  net.layers = upload_layers<Real>(layers, uploader);
+  if (multiplying == Multiplying::by_panels) net.vector_bytes = widest_vector_bytes();
+  net.layers = upload_layers<Real>(layers, uploader, net.vector_bytes);
   net.workspace_per_row = workspace_per_row(net.layers);
   net.head = put_as<Real>(uploader, "dptab::fitting::head", head);
   if (skip_copies(layers.back()) > 0) {

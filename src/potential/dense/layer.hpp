@@ -32,8 +32,9 @@ const Real* put_as(Uploader& uploader, const char* label, const std::vector<doub
   return uploader.put(label, converted);
 }
 
+/// With `vector_bytes`, both matrices are laid out by `in_panels`.
 template <class Real>
-std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader);
+std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader, int vector_bytes = 0);
 
 /// With rows this wide, each layer's values start on a 128-byte line, whatever the number of rows.
 constexpr Index padded_width(Index width) { return (width + 31) / 32 * 32; }

@@ -119,6 +119,9 @@ class OwnNeighbours final : public DescriptorStage<Space, Real> {
               ReturnOwnGradients{work.chunk, own, add});
   }
 
+  void find_idle(CentreGroups::Range centres, IdleColumns& idle) const override {
+    stage_->find_idle(centres, idle);
+  }
   StageMoments<Real> moments() const override { return stage_->moments(); }
 
  private:

@@ -7,6 +7,7 @@
 
 #include "core/uploader.hpp"
 #include "potential/dense/multiply.hpp"
+#include "potential/dense/panel_product.hpp"
 #include "potential/model/traits.hpp"
 #include "potential/neighbours/chunk.hpp"
 #include "potential/tables/plan.hpp"
@@ -76,6 +77,10 @@ class DescriptorStage {
   /// From the gradient in `features`, sets the chunk's dE/dd or, with `add`, adds to them.
   virtual void backward(const ChunkWork<Space>& work, const Features<Real>& features,
                         bool add) const = 0;
+
+  /// On a CPU after `forward`, a stage may name columns that are zero for all of the `centres`, and
+  /// whose gradient it will not read.
+  virtual void find_idle(CentreGroups::Range /*centres*/, IdleColumns& /*idle*/) const {}
 
   /// What `forward` fills, after `reserve`. Dipoles and polarizabilities are made from it.
   virtual StageMoments<Real> moments() const { return {}; }

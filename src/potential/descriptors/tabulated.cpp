@@ -57,8 +57,13 @@ TabulatedDescriptor<Real> upload_tabulated(const StageSource& source, int lanes)
   const int functions = tables.first_function.back();
   const int axis = traits.has_axis ? d.axis_neuron : 0;
   std::vector<double> shares;
-  for (const Basis& all : tables.functions) {
-    for (int k = 0; k < functions; ++k) shares.insert(shares.end(), all[k], all[k] + axis);
+  std::vector<ProductRow> rows;
+  static_assert((max_tabulated_channels - 1) * max_tabulated_channels <= UINT16_MAX);
+  for (const Products& products : tables.products) {
+    shares.insert(shares.end(), products.shares.begin(), products.shares.end());
+    const std::vector<int>& first = products.first_column;
+    for (int k = 0; k < functions; ++k)
+      rows.push_back({static_cast<std::uint16_t>(first[k]), static_cast<std::uint16_t>(first[k + 1] - first[k])});
   }
   return {switch_in<Real>(d),
           types,
@@ -66,9 +71,11 @@ TabulatedDescriptor<Real> upload_tabulated(const StageSource& source, int lanes)
           functions,
           axis,
           source.first_column,
+          tables.products.empty() ? 0 : tables.products[0].first_column.back(),
           uploader.put("dptab::tables::first_function", tables.first_function),
           put_as<Real>(uploader, "dptab::tables::axis_channels", shares),
-          tables.functions.size() > 1 ? functions * axis : 0,
+          uploader.put("dptab::tables::product_rows", rows),
+          tables.functions.size() > 1 ? functions : 0,
           upload_pairs<Real>(source),
           sliced,
           tables.gated ? put_as<Real>(uploader, "dptab::tables::strips",

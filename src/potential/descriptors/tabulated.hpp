@@ -21,6 +21,12 @@ struct alignas(16) PairConstants {
   bool excluded;
 };
 
+/// Where a function's products with the first directions of the axis are among the columns.
+struct alignas(4) ProductRow {
+  std::uint16_t first;
+  std::uint16_t count;
+};
+
 template <class Real>
 struct TabulatedDescriptor {
   SwitchIn<Real> cutoff;
@@ -29,9 +35,11 @@ struct TabulatedDescriptor {
   int functions;  ///< of all parts
   int axis;       ///< 0 for a descriptor without one
   int first_column;
+  int products;  ///< the columns, if there is an axis
   const int* first_function;  ///< (parts + 1)
-  const Real* axis_channels;  ///< (functions, axis): each function's share of the first channels
-  int axis_channels_stride;   ///< from one type of centre to the next
+  const Real* axis_channels;  ///< (functions, axis): each function's share of the axis
+  const ProductRow* product_rows;  ///< (functions)
+  int functions_stride;   ///< of those two, from one type of centre to the next
   /// (2, types, types): for neighbours and then for padding, as `TableContents::table_of` has it.
   const PairConstants<Real>* pairs;
   SlicedTables<Real> table;

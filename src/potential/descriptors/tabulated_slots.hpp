@@ -34,14 +34,22 @@ class Slots {
     count = neighbours + blocks;
   }
 
+  /// Padding gets a harmless place.
+  KOKKOS_FORCEINLINE_FUNCTION Neighbour neighbour(int j) const {
+    return j < neighbours ? chunk_.neighbours_of(centre_)[first_ + j] : Neighbour{{1, 0, 0}, 0, 0, 0};
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION WeightedSlot<Real> operator[](int j) const {
+    const Neighbour other = neighbour(j);
+    return slot_of(j, other.type, geometry_of(other));
+  }
+
+  /// Slot j, from the type and geometry of its `neighbour`.
+  KOKKOS_FORCEINLINE_FUNCTION WeightedSlot<Real> slot_of(int j, int neighbour_type, const GeometryIn<Real>& geometry) const {
     const bool real = j < neighbours;
-    const Neighbour other =
-        real ? chunk_.neighbours_of(centre_)[first_ + j] : Neighbour{{1, 0, 0}, 0, 0, 0};
-    const int type = real ? other.type : first_block_ + j - neighbours;
+    const int type = real ? neighbour_type : first_block_ + j - neighbours;
     const int index = real ? first_pair + type : padding_pair(type);
     const PairConstants<Real>& pair = d_.pairs[index];
-    const GeometryIn<Real> geometry = geometry_of(other);
     const Pack<Real, 4> scale = pair.scale;
     WeightedSlot<Real> slot{pair.shift, pair.input_shift, pair.weight, 0, type, index};
     if (real) {
@@ -66,6 +74,10 @@ class Slots {
     return d_.table.locate_from_origin(d_.pairs[slot.pair].table, slot.input);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION NestedPlace<Real> locate_nested(const WeightedSlot<Real>& slot) const {
+    return d_.table.locate_nested(d_.pairs[slot.pair].table, slot.input);
+  }
+
   /// With a gate radius the gate is not the switch, and neighbour j's dE/dgate moves into dE/dR.
   KOKKOS_FORCEINLINE_FUNCTION void move_gate(int j, Pack<Real, 4>& dE_dR, Real& dE_dgate) const {
     const Neighbour other = chunk_.neighbours_of(centre_)[first_ + j];
@@ -79,14 +91,23 @@ class Slots {
   KOKKOS_FORCEINLINE_FUNCTION void write_gradient(int j, const Pack<Real, 4>& dE_dR, Real dE_dsw,
                                                   bool add) const {
     const Neighbour other = chunk_.neighbours_of(centre_)[first_ + j];
-    const PairConstants<Real>& pair = d_.pairs[first_pair + other.type];
+    Real dE_draw[4];
+    const Real weight = unscale(other.type, dE_dR, dE_draw);
+    geometry_of(other).chain(dE_draw, weight * dE_dsw, add, gradient(j));
+  }
+
+  /// From the derivatives by a neighbour's R for a weight of 1, to those by its raw row. Returns
+  /// its weight.
+  KOKKOS_FORCEINLINE_FUNCTION Real unscale(int type, const Pack<Real, 4>& dE_dR, Real (&dE_draw)[4]) const {
+    const PairConstants<Real>& pair = d_.pairs[first_pair + type];
     const Real weight = pair.excluded ? 0 : pair.weight;
     const Pack<Real, 4> scale = pair.scale;
-    Real dE_draw[4];
     DPTAB_UNROLL
     for (int c = 0; c < 4; ++c) dE_draw[c] = weight * scale[c] * dE_dR[c];
-    geometry_of(other).chain(dE_draw, weight * dE_dsw, add, chunk_.gradient(centre_, first_ + j));
+    return weight;
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION double* gradient(int j) const { return chunk_.gradient(centre_, first_ + j); }
 
   int neighbours;
   int count;       ///< with the padding's

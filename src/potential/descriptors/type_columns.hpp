@@ -47,6 +47,9 @@ class WithTypeVector final : public DescriptorStage<Space, Real> {
                 bool add) const override {
     stage_->backward(work, features, add);
   }
+  void find_idle(CentreGroups::Range centres, IdleColumns& idle) const override {
+    stage_->find_idle(centres, idle);
+  }
   StageMoments<Real> moments() const override { return stage_->moments(); }
 
  private:

@@ -55,6 +55,7 @@ struct GeometryIn {
   Real sw;
   Real sw_slope;
 
+  GeometryIn() = default;
   KOKKOS_FORCEINLINE_FUNCTION GeometryIn(const SwitchIn<Real>& s, double x, double y, double z)
       : d{static_cast<Real>(x), static_cast<Real>(y), static_cast<Real>(z)} {
     const Real r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
@@ -91,8 +92,9 @@ struct GeometryIn {
   }
 
   /// Sets or adds to `gradient` the dE/dd that follows from dE/draw and dE/dsw.
+  template <class Sum>
   KOKKOS_FORCEINLINE_FUNCTION void chain(const Real (&dE_draw)[4], Real dE_dsw, bool add,
-                                         double* gradient) const {
+                                         Sum* gradient) const {
     const Real projected = dE_draw[1] * d[0] + dE_draw[2] * d[1] + dE_draw[3] * d[2];
     const Real dE_dr = dE_dsw * sw_slope + dE_draw[0] * inverse * (sw_slope - radial()) +
                        projected * inverse * inverse * (sw_slope - 2 * radial());

@@ -25,11 +25,13 @@ struct alignas(16) Site {
   std::int32_t target;  ///< the atom that gets its force
 };
 
+/// Rounding decides which of two equally distant sites gets the last slot, so it is spelled out, to
+/// be the same on every back end.
 KOKKOS_FORCEINLINE_FUNCTION double distance_squared(const Site& from, const Site& to) {
   const double x = to.x[0] - from.x[0];
   const double y = to.x[1] - from.x[1];
   const double z = to.x[2] - from.x[2];
-  return x * x + y * y + z * z;
+  return fma(z, z, fma(x, x, y * y));
 }
 
 /// Two sites whose squared distance is below this are at the same place.

@@ -49,6 +49,12 @@ class Stages {
     return features();
   }
 
+  IdleColumns idle_columns(CentreGroups::Range centres) const {
+    IdleColumns idle;
+    for (const auto& stage : stages_) stage->find_idle(centres, idle);
+    return idle;
+  }
+
   /// From the gradient that has replaced the fitting input, sets the chunk's dE/dd.
   void backward(const ChunkWork<Space>& work) const {
     for (const auto& stage : stages_) stage->backward(work, features(), stage != stages_.front());

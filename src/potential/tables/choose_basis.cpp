@@ -54,14 +54,6 @@ Basis basis_for(const Samples& samples, int width, double tolerance) {
   }
 }
 
-/// A skip in the first fitting layer passes each channel on, so no basis could be folded into it.
-bool needs_the_channels(const Model& model) {
-  const std::vector<Network>& nets = model.fitting.nets;
-  return std::any_of(nets.begin(), nets.end(), [](const Network& net) {
-    return !net.layers.empty() && skip_copies(net.layers[0]) > 0;
-  });
-}
-
 /// Whether no table serves two types of centre, so that each type can have a basis of its own. One
 /// fitting net for all then runs as one for each, which only that of an energy can.
 bool is_by_centre(const Model& model, const std::vector<TableContent>& contents) {
@@ -103,10 +95,22 @@ class Bases {
     return widest() > 0;
   }
 
+  /// Gives every group that has tables the channels themselves.
+  void keep_channels(const std::vector<TableContent>& contents) {
+    for (const TableContent& content : contents) {
+      if (!content.uses.empty()) bases_[group_of(content)] = Basis::identity(width_);
+    }
+    std::fill(sizes_.begin(), sizes_.end(), width_);
+  }
+
   int widest() const { return *std::max_element(sizes_.begin(), sizes_.end()); }
   const Basis& of(const TableContent& content) const { return bases_[group_of(content)]; }
 
-  void describe(DescriptorTables& result) const {
+  void describe(const std::vector<TableContent>& contents, DescriptorTables& result) const {
+    for (std::size_t i = 0; i < contents.size(); ++i) {
+      result.tables[i].basis = group_of(contents[i]) / parts_;
+      result.tables[i].part = group_of(contents[i]) % parts_;
+    }
     result.first_function = {0};
     std::partial_sum(sizes_.begin(), sizes_.end(), std::back_inserter(result.first_function));
     for (int t = 0; t < centres_; ++t) {
@@ -133,12 +137,17 @@ class Bases {
   std::vector<int> sizes_;  ///< of each part, the largest for any centre
 };
 
+int centres_with_own_basis(const Model& model, const Descriptor& d,
+                           const std::vector<TableContent>& contents) {
+  return traits_of(d).has_axis && is_by_centre(model, contents) ? model.types() : 1;
+}
+
 std::optional<Bases> find_bases(const Model& model, const Descriptor& d,
                                 const std::vector<TableContent>& contents, double tolerance,
                                 const std::vector<Samples>& samples) {
   const int width = channels(d);
   const bool has_axis = traits_of(d).has_axis;
-  const int centres = has_axis && is_by_centre(model, contents) ? model.types() : 1;
+  const int centres = centres_with_own_basis(model, d, contents);
   // With a part for each block, a neighbour costs only the functions of its own, but the fitting
   // input holds those of all.
   if (const auto blocks = static_cast<int>(d.sel.size()); has_axis && blocks > 1) {
@@ -162,6 +171,13 @@ std::vector<double> padded(const std::vector<double>& coefficients, Index from, 
 
 }  // namespace
 
+bool needs_the_channels(const Model& model) {
+  const std::vector<Network>& nets = model.fitting.nets;
+  return std::any_of(nets.begin(), nets.end(), [](const Network& net) {
+    return !net.layers.empty() && skip_copies(net.layers[0]) > 0;
+  });
+}
+
 bool may_reduce(const Model& model, const Descriptor& d,
                 const std::vector<TableContent>& contents) {
   // Many networks span all channels, and the search would only take long to find that.
@@ -183,11 +199,13 @@ void choose_basis(const Model& model, const Descriptor& d,
   const int width = channels(d);
   const std::optional<Bases> bases =
       samples.empty() ? std::nullopt : find_bases(model, d, contents, tolerance, samples);
+  result.may_turn = !samples.empty() && traits_of(d).has_axis && traits_of(d).reduces_columns;
   if (bases) {
-    bases->describe(result);
+    bases->describe(contents, result);
   } else {
-    result.functions = {Basis::identity(width)};
-    result.first_function = {0, width};
+    Bases same(result.may_turn ? centres_with_own_basis(model, d, contents) : 1, 1, width);
+    same.keep_channels(contents);
+    same.describe(contents, result);
   }
   result.width =
       round_up(bases ? bases->widest() : width, traits_of(d).has_axis ? axis_slice : sum_slice);

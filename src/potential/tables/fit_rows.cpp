@@ -152,14 +152,16 @@ class Side {
       coefficients_.insert(coefficients_.end(), row.a, row.a + terms);
     }
     ++rows_;
-    if (distance(start) > reach_) return;
+    const bool in_range = distance(start) <= reach_;
+    const ErrorWeights weights = in_range ? weights_of(start, end) : ErrorWeights{};
+    if (!wish_.two_sided) result_.table.spans.push_back({step, weights});
+    if (!in_range) return;
 
     const Errors errors = errors_of(start, end);
     result_.shortest_step = std::min(result_.shortest_step, step);
     result_.longest_step = std::max(result_.longest_step, step);
     result_.value_error = std::max(result_.value_error, errors.value);
     result_.slope_error = std::max(result_.slope_error, errors.slope);
-    const ErrorWeights weights = weights_of(start, end);
     const double most = wish_.basis_tolerance / std::max(2 * errors.noise, 1e-300);
     const auto add_sample = [&](const Jet& jet) {
       for (const double value : jet.value)
@@ -191,6 +193,7 @@ void fit_point(const EmbeddingSampler& function, int sides, FittedRows& result) 
   result.samples = function(table.origin).value;
   table.cells.assign(std::size_t{OctaveGrid::cells} * sides, {0, OctaveGrid::origin_shift});
   table.rows = sides;
+  if (sides == 1) table.spans = {{0, {1, 0}}};
   for (int side = 0; side < sides; ++side) {
     for (const double value : result.samples)
       table.coefficients.insert(table.coefficients.end(), {value, 0, 0, 0, 0, 0});

@@ -1,18 +1,16 @@
 #include "core/host_loop.hpp"
 #include "potential/model/shapes.hpp"
-#include "potential/tables/plan.hpp"
+#include "potential/tables/products.hpp"
 
 namespace dptab::potential::detail {
 namespace {
 
-/// Appends each function's combination of `rows` (channels, width).
-void append_combinations(const Basis& functions, const double* rows, Index width,
-                         std::vector<double>& result) {
-  const std::size_t first = result.size();
-  result.resize(first + functions.size() * width);
+/// Each function's combination of `rows` (channels, width).
+std::vector<double> combinations(const Basis& functions, const double* rows, Index width) {
+  std::vector<double> result(functions.size() * width);
   const auto combine = [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
-      double* sums = &result[first + k * width];
+      double* sums = &result[k * width];
       for (int m = 0; m < functions.width; ++m) {
         const double factor = functions[k][m];
         if (factor == 0) continue;
@@ -22,6 +20,7 @@ void append_combinations(const Basis& functions, const double* rows, Index width
     }
   };
   run_vectorised(combine, 0, functions.size());
+  return result;
 }
 
 Layer fold_for(const Model& model, const std::vector<DescriptorTables>& tables, std::size_t type) {
@@ -34,10 +33,15 @@ Layer fold_for(const Model& model, const std::vector<DescriptorTables>& tables, 
   const double* rows = layer.weights.data();
   for (std::size_t i = 0; i < tables.size(); ++i) {
     const Basis& own = tables[i].functions[type % tables[i].functions.size()];
-    const Basis functions =
-        traits_of(model.descriptors[i]).reduces_columns ? own : Basis::identity(own.width);
+    const KindTraits traits = traits_of(model.descriptors[i]);
+    const Basis functions = traits.reduces_columns ? own : Basis::identity(own.width);
     const Index per_channel = feature_columns(model.descriptors[i], 1) * layer.outputs;
-    append_combinations(functions, rows, per_channel, folded.weights);
+    std::vector<double> weights = combinations(functions, rows, per_channel);
+    if (traits.has_axis && traits.reduces_columns) {
+      const std::vector<Products>& products = tables[i].products;
+      weights = weights_for(products[type % products.size()], std::move(weights), layer.outputs);
+    }
+    folded.weights.insert(folded.weights.end(), weights.begin(), weights.end());
     rows += functions.width * per_channel;
     const Index of_type = Index{inner_type_columns(model, model.descriptors[i])} * layer.outputs;
     folded.weights.insert(folded.weights.end(), rows, rows + of_type);

@@ -7,6 +7,7 @@
 
 #include "potential/model/from_core.hpp"
 #include "potential/tables/contents.hpp"
+#include "potential/tables/inputs.hpp"
 #include "potential/tables/octave_grid.hpp"
 #include "table/basis.hpp"
 
@@ -25,12 +26,34 @@ inline constexpr Index max_table_bytes = Index{1} << 29;  ///< of all of a descr
 inline constexpr int max_tabulated_channels = 256;
 inline constexpr int max_tabulated_sum_slots = 768;
 
+/// What is known of a row of a one-sided table, beside its coefficients.
+struct RowSpan {
+  double length;
+  ErrorWeights weights;  ///< zero beyond the range of the inputs
+};
+
 /// The table of one `TableContent`.
 struct OctaveTable {
   double origin = 0;
   std::vector<GridCell> cells;  ///< of one side, or of both
   Index rows = 0;
   std::vector<double> coefficients;  ///< (rows, channels or functions, 6)
+  std::vector<RowSpan> spans;
+  int basis = 0;  ///< in `DescriptorTables::functions`
+  int part = 0;
+  /// For each row, how many leading functions are not zero in it. Empty if that is not known.
+  std::vector<std::uint16_t> row_functions;
+};
+
+/// The products of each function's moments with those of the axis, which are the columns of a
+/// descriptor with an axis. Those that follow from the others are left out.
+struct Products {
+  Basis directions;  ///< among the axis channels
+  /// Direction l has no share of the functions `pivots[j]` with j < l.
+  std::vector<int> pivots;
+  std::vector<double> shares;  ///< (functions, axis): of each function in each direction
+  /// (functions + 1): where each function's columns start. They are for the first directions.
+  std::vector<int> first_column;
 };
 
 /// The embedding networks of one descriptor, as tables of a few functions. There is a basis for all
@@ -44,6 +67,8 @@ struct DescriptorTables {
   std::vector<int> first_function;  ///< (parts + 1)
   /// The channels that each function of all parts stands for: for all centres, or for each type.
   std::vector<Basis> functions;
+  bool may_turn = false;  ///< any other orthonormal functions of the same span would serve too
+  std::vector<Products> products;  ///< for each of `functions`, if the descriptor has an axis
   bool gated = false;  ///< the kernels must multiply the functions by 1 + gate * strip
   TableReport report;
   bool from_float32 =
@@ -105,6 +130,9 @@ std::optional<double> within_stored_tables(const Model& model, const TableScope&
 /// would be too large, or if a gate that is folded into them leaves as many functions as channels.
 std::optional<DescriptorTables> tabulate(const Model& model, const Descriptor& d,
                                          const TableScope& scope, double tolerance);
+
+/// A skip in the first fitting layer passes each column on, so the columns must stay as they are.
+bool needs_the_channels(const Model& model);
 
 /// Whether it is worth looking for a few functions that stand for the channels of these tables.
 bool may_reduce(const Model& model, const Descriptor& d, const std::vector<TableContent>& contents);

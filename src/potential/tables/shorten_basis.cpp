@@ -53,6 +53,7 @@ DescriptorTables in_channels(const DescriptorTables& tables, int types) {
   const int channels = tables.functions[0].width;
   DescriptorTables restored = tables;
   restored.functions = {Basis::identity(channels)};
+  restored.products.clear();
   restored.first_function = {0, channels};
   restored.width = round_up(channels, axis_slice);
   std::vector<std::size_t> centres(tables.tables.size());

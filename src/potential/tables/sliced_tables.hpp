@@ -23,6 +23,13 @@ struct alignas(2 * sizeof(Real)) Place {
   int start;
 };
 
+/// The same, and how many leading functions the row has. The others are zero there.
+template <class Real>
+struct NestedPlace {
+  Place<Real> place;
+  int functions;
+};
+
 /// A descriptor's tables, one after the other. A row holds slice after slice of functions, each
 /// packed as a row of its own, so that the offsets of a slice's loads are constants.
 template <class Real>
@@ -30,6 +37,7 @@ struct SlicedTables {
   static constexpr int terms = TableData::coefficients_per_channel;
   const Real* values;
   const GridCell* cells;
+  const std::uint16_t* row_functions;  ///< for each row, how many functions are not zero in it
   OctaveGrid grid;
   int width;
 
@@ -42,6 +50,11 @@ struct SlicedTables {
                                                              Real x) const {
     const GridPlace<Real> at = grid.locate<false>(cells + table.first_cell, x);
     return {at.offset, start_of(table, at.row)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION NestedPlace<Real> locate_nested(const TableAddress& table, Real x) const {
+    const GridPlace<Real> at = grid.locate<false>(cells + table.first_cell, x);
+    return {{at.offset, start_of(table, at.row)}, row_functions[table.first_row + at.row]};
   }
 
   /// The slices of the row at `start`, from function `first` on, as the rows of a table.
@@ -85,6 +98,7 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
   const int per_lane = slice / lanes;
   constexpr int terms = SlicedTables<Real>::terms;
   std::vector<GridCell> cells;
+  std::vector<std::uint16_t> row_functions;
   const std::vector<Real> spare(std::size_t{spare_slices} * terms * slice);
   std::size_t count = spare.size();
   for (const OctaveTable& table : tables.tables) count += table.coefficients.size();
@@ -94,6 +108,10 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
   for (const OctaveTable& table : tables.tables) {
     values.clear();
     cells.insert(cells.end(), table.cells.begin(), table.cells.end());
+    const std::size_t rows = row_functions.size() + table.rows;
+    const std::vector<int>& first = tables.first_function;
+    row_functions.insert(row_functions.end(), table.row_functions.begin(), table.row_functions.end());
+    row_functions.resize(rows, static_cast<std::uint16_t>(first[table.part + 1] - first[table.part]));
     for (std::size_t at = 0; at < table.coefficients.size(); at += std::size_t{terms} * slice) {
       for (int i = 0; i < terms * slice; ++i) {
         const int of_lane = i / (lanes * n) * n + i % n;
@@ -105,7 +123,8 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
     next = uploader.fill(next, values);
   }
   uploader.fill(next, spare);
-  return {all, uploader.put("dptab::tables::cells", cells), tables.grid, tables.width};
+  return {all, uploader.put("dptab::tables::cells", cells),
+ uploader.put("dptab::tables::row_functions", row_functions), tables.grid, tables.width};
 }
 
 }  // namespace dptab::potential::detail

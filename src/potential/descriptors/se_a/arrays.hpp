@@ -5,8 +5,8 @@
 namespace dptab::potential::detail {
 
 /// What the kernels of se_e2_a and se_atten_v2 work on. The moments P[:, k] are the sums over the
-/// slots of R times function k, Q[:, l] are those of the first channels, and the features are
-/// D[k, l] = P[:, k] · Q[:, l].
+/// slots of R times function k, Q[:, l] are those of the axis, and the features are
+/// D[k, l] = P[:, k] · Q[:, l], for as many l as row k of the products has.
 template <class Real>
 struct SeAArrays {
   TabulatedDescriptor<Real> d;
@@ -23,7 +23,10 @@ struct SeAArrays {
     return features.values + centre * features.columns + d.first_column;
   }
   KOKKOS_FORCEINLINE_FUNCTION const Real* axis_channels(Index centre) const {
-    return d.axis_channels + chunk.type(centre) * d.axis_channels_stride;
+    return d.axis_channels + chunk.type(centre) * d.functions_stride * d.axis;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION const ProductRow* product_rows(Index centre) const {
+    return d.product_rows + chunk.type(centre) * d.functions_stride;
   }
 };
 

@@ -77,15 +77,16 @@ class AxisColumns {
   static constexpr int rows_at_once = Team::wave_size / 4;
 
  public:
-  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis)
-      : team_(team), functions_(functions), axis_(axis) {}
+  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis, const ProductRow* rows)
+      : team_(team), functions_(functions), axis_(axis), rows_(rows) {}
 
-  /// to[l] = the sum over k of matrix[k, l] times p[k].
+  /// to[l] = the sum over k of matrix[k, l] times p[k]. A `Ragged` one is laid out as the features.
+  template <bool Ragged>
   KOKKOS_FORCEINLINE_FUNCTION void sum_columns(const Real* matrix, const InScratch& p,
                                                const InScratch& to) const {
     each_tile([&](int l) {
       Four sums[4] = {};
-      each_row<n>([&](int k) { return load(matrix, k, l); },
+      each_row<n>([&](int k) { return load<Ragged>(matrix, k, l); },
                   [&](int k, const Four& entries) {
                     if (k >= functions_) return;
                     const Four moment = p[k];
@@ -108,20 +109,21 @@ class AxisColumns {
       DPTAB_NO_UNROLL
       for (int k = team_.lane() / 4; k < functions_ && l < axis_; k += rows_at_once) {
         const Four moment = p[k];
-        Real* to = features + k * axis_;
+        const ProductRow row = row_of<true>(k);
+        Real* to = features + row.first;
         DPTAB_UNROLL
         for (int first = 0; first < 4; first += width) {
           Pack<Real, width> part;
           DPTAB_UNROLL
           for (int i = 0; i < width; ++i) part[i] = dot(moment, columns[first + i]);
-          if (first == 0 || column(l, first) < axis_)
+          if (column(l, first) < row.count)
             store_pack<Access::streaming>(team_, to + column(l, first), part);
         }
       }
     });
   }
 
-  /// to[k] = the sum over l of a[k, l] times x[l], and of b[k, l] times y[l].
+  /// to[k] = the sum over l of a[k, l] times x[l], and of b[k, l] times y[l]. `a` is ragged.
   KOKKOS_FORCEINLINE_FUNCTION void sum_rows(const Real* a, const InScratch& x, const Real* b,
                                             const InScratch& y, const InScratch& to) const {
     each_tile([&](int l) {
@@ -131,7 +133,7 @@ class AxisColumns {
       load_axis(y, l, of_b);
       each_row<n / 2>(
           [&](int k) {
-            return Pack<Four, 2>{{load(a, k, l), load(b, k, l)}};
+            return Pack<Four, 2>{{load<true>(a, k, l), load<false>(b, k, l)}};
           },
           [&](int k, const Pack<Four, 2>& rows) {
             Four sum{};
@@ -175,16 +177,24 @@ class AxisColumns {
     }
   }
 
-  /// Loads the lane's four columns of row k. Beyond the axis it repeats the last ones, since a load
-  /// under a condition would wait for the one before.
+  template <bool Ragged>
+  KOKKOS_FORCEINLINE_FUNCTION ProductRow row_of(int k) const {
+    if constexpr (Ragged) return team_.template load<ProductRow, Access::constant>(rows_ + k);
+    return {static_cast<std::uint16_t>(k * axis_), static_cast<std::uint16_t>(axis_)};
+  }
+
+  /// Loads the lane's four columns of row k. Beyond the row it repeats the last ones, since a load
+  /// under a condition would wait for the one before. Of a ragged matrix it then gives zeros.
+  template <bool Ragged>
   KOKKOS_FORCEINLINE_FUNCTION Four load(const Real* matrix, int k, int l) const {
+    const ProductRow row = row_of<Ragged>(k);
     Four entries;
     DPTAB_UNROLL
     for (int first = 0; first < 4; first += width) {
       const auto part = load_pack<width, Access::constant>(
-          team_, matrix + (k * axis_ + smaller(column(l, first), axis_ - width)));
+          team_, matrix + (row.first + smaller(column(l, first), row.count - width)));
       DPTAB_UNROLL
-      for (int i = 0; i < width; ++i) entries[first + i] = part[i];
+      for (int i = 0; i < width; ++i) entries[first + i] = Ragged && column(l, first) >= row.count ? 0 : part[i];
     }
     return entries;
   }
@@ -201,6 +211,7 @@ class AxisColumns {
   const Team& team_;
   int functions_;
   int axis_;
+  const ProductRow* rows_;
 };
 
 }  // namespace dptab::potential::detail

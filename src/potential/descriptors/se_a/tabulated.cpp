@@ -25,7 +25,7 @@ void launch_slices(const Space& space, const char* label, const SeAArrays<Real>&
   const Tiles tiles{arrays,
                     team_per_centre,
                     aligned,
-                    scratch.add<Place<Real>>(threads),
+                    scratch.add<typename Tiles::Staged>(threads),
                     scratch.add<Pack<Real, 4>>(threads),
                     scratch.add<typename Tiles::Gate>(Gated ? threads : 0),
                     scratch.add<Pack<Real, 4>>(waves * moments),
@@ -54,37 +54,43 @@ void launch_se_a(const Space& space, const char* label, const SeAArrays<Real>& a
   launch_slices<Backward, most, Gated>(space, label, arrays, add, params);
 }
 
-template <bool Backward, bool Gated, class Space, class Real>
-void run_se_a(const Space& space, const SeAArrays<Real>& arrays, bool add) {
+template <bool Backward, class Space, class Real>
+void run_se_a(const Space& space, const SeAArrays<Real>& arrays, [[maybe_unused]] Reach* reached, bool add) {
   const Chunk& chunk = arrays.chunk;
   const char* label =
       Backward ? "dptab::potential::se_a_backward" : "dptab::potential::se_a_forward";
   if constexpr (SpaceTraits<Space>::uses_teams) {
+    const bool gated = arrays.d.strips != nullptr;
     const CallKind kind{Backward ? Operation::model_backward : Operation::model_forward,
-                        scalar_of<Real>, Gated ? Variant::two_embed : Variant::plain};
+                        scalar_of<Real>, gated ? Variant::two_embed : Variant::plain};
     const Problem problem{kind, chunk.centres, arrays.d.functions, chunk.slots};
     launch_as_chosen(space, label, problem, LaunchParams(), [&](const LaunchParams& params) {
-      launch_se_a<Backward, Gated>(space, label, arrays, add, params);
+      if (gated) return launch_se_a<Backward, true>(space, label, arrays, add, params);
+      launch_se_a<Backward, false>(space, label, arrays, add, params);
     });
   } else {
-    const SeAOnHost<Real, Gated> loops{arrays};
     for_each_block(space, label, chunk.centres, 2048, [=](Index begin, Index end) {
-      for (Index centre = begin; centre < end; ++centre)
-        Backward ? loops.backward(centre, add) : loops.forward(centre);
+      if (Backward) return se_a_backward_on_host(arrays, reached, add, begin, end);
+      se_a_forward_on_host(arrays, reached, begin, end);
     });
   }
 }
 
 template <class Space, class Real>
 class SeAFromTables final : public DescriptorStage<Space, Real> {
+  static constexpr bool on_teams = SpaceTraits<Space>::uses_teams;
+
  public:
   explicit SeAFromTables(const StageSource& source)
       : d_(upload_tabulated<Real>(
-            source, SpaceTraits<Space>::uses_teams ? axis_slice / lane_functions : 1)) {}
+            source, on_teams ? axis_slice / lane_functions : 1)) {}
 
-  int columns() const override { return d_.functions * d_.axis; }
+  int columns() const override { return d_.products; }
   Index bytes_per_centre() const override { return kept_per_centre() * sizeof(Real); }
-  void reserve(int centres) override { moments_.reserve(centres * kept_per_centre()); }
+  void reserve(int centres) override {
+    moments_.reserve(centres * kept_per_centre());
+    if (!on_teams) reached_.reserve(Index{centres} * d_.parts);
+  }
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
     run<false>(work, features, false);
@@ -92,6 +98,19 @@ class SeAFromTables final : public DescriptorStage<Space, Real> {
   void backward(const ChunkWork<Space>& work, const Features<Real>& features,
                 bool add) const override {
     run<true>(work, features, add);
+  }
+  /// The functions that no neighbour of these centres is near enough for.
+  void find_idle(CentreGroups::Range centres, IdleColumns& idle) const override {
+    for (int part = 0; !on_teams && part < d_.parts; ++part) {
+      int begin = 0;
+      int end = d_.products;
+      for (int centre = centres.begin; centre < centres.begin + centres.count; ++centre) {
+        const Reach& reach = reached_.data()[centre * d_.parts + part];
+        begin = std::max(begin, reach.first_zero_column);
+        end = std::min(end, reach.end_column);
+      }
+      idle.add(d_.first_column + begin, d_.first_column + end);
+    }
   }
   StageMoments<Real> moments() const override {
     return {moments_.data(), kept_per_centre(), d_.functions + d_.axis};
@@ -103,12 +122,12 @@ class SeAFromTables final : public DescriptorStage<Space, Real> {
   template <bool Backward>
   void run(const ChunkWork<Space>& work, const Features<Real>& features, bool add) const {
     const SeAArrays<Real> arrays{d_, work.chunk, features, moments_.data()};
-    if (d_.strips != nullptr) return run_se_a<Backward, true>(work.space, arrays, add);
-    run_se_a<Backward, false>(work.space, arrays, add);
+    run_se_a<Backward>(work.space, arrays, reached_.data(), add);
   }
 
   TabulatedDescriptor<Real> d_;
   Buffer<Real, Space> moments_{"dptab::se_a::kept_moments"};
+  Buffer<Reach, Space> reached_{"dptab::se_a::reached"};
 };
 
 template <class Space, class Real>

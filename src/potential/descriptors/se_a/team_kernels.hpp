@@ -44,8 +44,8 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
     }
     team.wave_sync();
 
-    this->with_columns(team, [&](const auto& columns) {
-      columns.sum_columns(this->axis_channels(centre), p, p + d.functions);
+    this->with_columns(team, centre, [&](const auto& columns) {
+      columns.template sum_columns<false>(this->axis_channels(centre), p, p + d.functions);
       columns.write_features(p, p + d.functions, this->columns(centre));
     });
     Real* own = this->kept_moments(centre);
@@ -64,7 +64,7 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
     constexpr int wave_size = Team::wave_size;
     constexpr int padded = (Base::per_lane + 3) / 4 * 4;
     Pack<Real, 4> sums[padded] = {};
-    this->each_tile(team, slots, slots.count, true, [&](int, int count) {
+    this->each_tile(team, slots, pass, slots.count, true, [&](int, int count) {
       typename Base::HeldRow row{};
       const int steps = divide_up(count, wave_size / lanes);
       const int group = team.lane() / lanes;
@@ -75,7 +75,7 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
         const auto place = team.scratch(this->places).load(at);
         const Pack<Real, 4> r = team.scratch(this->environments).load(at);
         this->template each_function<in_runs>(
-            team, pass, at, place.start, row,
+            team, pass, at, place, row,
             [&](int i, const Quintic<Real>& g, [[maybe_unused]] Real strip) {
               Real value = g.value(place.offset);
               if constexpr (Gated) value *= 1 + team.scratch(this->gates).load(at).factor * strip;
@@ -113,7 +113,7 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
     if (centre >= this->chunk.centres) return;
     const int count = this->moment_count();
     const Index later = later_centre(this->chunk, centre);
-    prefetch_with_wave(team, this->columns(later), d.functions * d.axis);
+    prefetch_with_wave(team, this->columns(later), d.products);
     prefetch_with_wave(team, this->kept_moments(later), 4 * count);
     prefetch_neighbours(team, this->chunk, later);
 
@@ -124,9 +124,9 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
     for (int k = team.lane(); k < count; k += Team::wave_size)
       p.store(k, {{own[k], own[count + k], own[2 * count + k], own[3 * count + k]}});
     team.wave_sync();
-    this->with_columns(team, [&](const auto& columns) {
+    this->with_columns(team, centre, [&](const auto& columns) {
       const Real* dE_dD = this->columns(centre);
-      columns.sum_columns(dE_dD, p, p + count);
+      columns.template sum_columns<true>(dE_dD, p, p + count);
       columns.sum_rows(dE_dD, p + d.functions, this->axis_channels(centre), p + count, p);
     });
     this->each_pass(centre, [&](const Slots<Real>& slots, const Pass& pass) {
@@ -148,7 +148,7 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
     }
 
     const auto results = team.scratch(derivatives);
-    this->each_tile(team, slots, slots.neighbours, false, [&](int begin, int count) {
+    this->each_tile(team, slots, pass, slots.neighbours, false, [&](int begin, int count) {
       typename Base::HeldRow row{};
       DPTAB_NO_UNROLL
       for (int step = 0; step < count; step += wave_size / lanes) {
@@ -159,7 +159,7 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
         Pack<Real, 4> through_slopes{};
         [[maybe_unused]] Pack<Real, 4> through_gate{};
         this->template each_function<false>(
-            team, pass, at, place.start, row,
+            team, pass, at, place, row,
             [&](int i, const Quintic<Real>& quintic, [[maybe_unused]] Real strip) {
               auto g = quintic.value_and_slope(place.offset);
               if constexpr (Gated) {

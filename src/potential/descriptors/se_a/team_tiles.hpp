@@ -17,7 +17,18 @@ struct SeATiles : SeAArrays<Real> {
   static constexpr int lanes = axis_slice / lane_functions;
   static constexpr int per_lane = Slices * lane_functions;
   static constexpr int max_team_size = 256;
-  static_assert(Slices - 1 <= spare_slices);
+
+  /// A `Place`, and how many slices of the pass are not zero there, in one access.
+  struct alignas(2 * sizeof(Real)) Staged {
+    static constexpr int slice_bits = 7;
+    static_assert(Slices <= slice_bits && axis_slice % (slice_bits + 1) == 0);
+
+    Real offset;
+    int start_and_slices;
+
+    KOKKOS_FORCEINLINE_FUNCTION int start() const { return start_and_slices & ~slice_bits; }
+    KOKKOS_FORCEINLINE_FUNCTION int slices() const { return start_and_slices & slice_bits; }
+  };
 
   struct alignas(2 * sizeof(Real)) Gate {
     Real factor;
@@ -40,7 +51,7 @@ struct SeATiles : SeAArrays<Real> {
 
   bool team_per_centre;
   bool aligned;  ///< as `AxisColumns` means it
-  ScratchSlot<Place<Real>> places;
+  ScratchSlot<Staged> places;
   ScratchSlot<Pack<Real, 4>> environments;
   ScratchSlot<Gate> gates;
   ScratchSlot<Pack<Real, 4>> moments;
@@ -52,9 +63,10 @@ struct SeATiles : SeAArrays<Real> {
   }
 
   template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void with_columns(const Team& team, const Body& body) const {
-    if (aligned) return body(AxisColumns<Team, Real, true>(team, d.functions, d.axis));
-    body(AxisColumns<Team, Real, false>(team, d.functions, d.axis));
+  KOKKOS_FORCEINLINE_FUNCTION void with_columns(const Team& team, Index centre, const Body& body) const {
+    const ProductRow* rows = this->product_rows(centre);
+    if (aligned) return body(AxisColumns<Team, Real, true>(team, d.functions, d.axis, rows));
+    body(AxisColumns<Team, Real, false>(team, d.functions, d.axis, rows));
   }
 
   /// Calls `body(slots, pass)`.
@@ -71,8 +83,9 @@ struct SeATiles : SeAArrays<Real> {
   }
 
   /// Stages the wave's share of `total` slots tile by tile, and calls `body(first slot, count)`.
+  /// A later pass leaves out the tiles in which all its functions are zero.
   template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Team& team, const Slots<Real>& slots, int total,
+  KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Team& team, const Slots<Real>& slots, const Pass& pass, int total,
                                              bool weighted, const Body& body) const {
     const int share = team_per_centre ? round_up(divide_up(total, team.waves()), 4) : total;
     const int first = team_per_centre ? team.wave() * share : 0;
@@ -80,15 +93,19 @@ struct SeATiles : SeAArrays<Real> {
     DPTAB_NO_UNROLL
     for (int begin = first; begin < end; begin += Team::wave_size) {
       const int count = smaller(Team::wave_size, end - begin);
+      int slices = 0;
       if (team.lane() < count) {
         const auto slot = slots[begin + team.lane()];
-        team.scratch(places).store(team.rank(), slots.locate(slot));
+        const auto [place, functions] = slots.locate_nested(slot);
+        if (functions > pass.first) slices = smaller(divide_up(functions - pass.first, axis_slice), Slices);
+        team.scratch(places).store(team.rank(), {place.offset, place.start + slices});
         team.scratch(environments)
             .store(team.rank(), scaled_environment<Real>(slot, weighted ? slot.weight : 1));
         if constexpr (Gated) {
           team.scratch(gates).store(team.rank(), {slot.gate, slots.first_pair + slot.type});
         }
       }
+      if (pass.first > 0 && team.ballot(slices > 0) == 0) continue;
       team.wave_sync();
       body(begin, count);
     }
@@ -106,10 +123,10 @@ struct SeATiles : SeAArrays<Real> {
   /// if it is not the one that is `held`.
   template <bool Reuse, class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_function(const Team& team, const Pass& pass, int at,
-                                                 int start, HeldRow& held, const Body& body) const {
+                                                 const Staged& place, HeldRow& held, const Body& body) const {
     constexpr int n = pack_size<Real>;
     constexpr int terms = SlicedTables<Real>::terms;
-    const Real* row = d.table.values + (terms * pass.first + team.lane() % lanes * n) + start;
+    const Real* row = d.table.values + (terms * pass.first + team.lane() % lanes * n) + place.start();
     const auto load = [&](int s) {
       DPTAB_UNROLL
       for (int i = 0; i < terms * lane_functions / n; ++i) {
@@ -117,16 +134,12 @@ struct SeATiles : SeAArrays<Real> {
             load_pack<n, Access::constant>(team, row + (s * terms * axis_slice + i * lanes * n));
       }
     };
-    if (Reuse && start != held.start) {
-      DPTAB_UNROLL
-      for (int s = 0; s < Slices; ++s) load(s);
-      held.start = start;
-    }
+    if (!Reuse || place.start() != held.start) load(0);
+    held.start = place.start();
     DPTAB_UNROLL
     for (int s = 0; s < Slices; ++s) {
-      // A condition on every slice would keep their loads from overlapping.
-      if (Slices > 2 && s == Slices - 1 && pass.first + s * axis_slice >= pass.end) break;
-      if (!Reuse) load(s);
+      if (s > 0 && s >= place.slices()) break;
+      if (s > 0) load(s);
       const auto& packs = held.packs[s];
       Pack<Real, lane_functions> strip{};
       if constexpr (Gated) {

@@ -1,5 +1,5 @@
 #include "core/instantiate.hpp"
-#include "potential/descriptors/channel_sums.hpp"
+#include "potential/descriptors/se_r/host_loops.hpp"
 #include "potential/descriptors/se_r/kind.hpp"
 
 namespace dptab::potential::detail {
@@ -62,24 +62,32 @@ class SeRFromTables final : public ChannelSumStage<Space, Real> {
   using ChannelSumStage<Space, Real>::ChannelSumStage;
 
   void forward(const ChunkWork<Space>& work, const Features<Real>& features) const override {
+    const char* label = "dptab::potential::se_r_forward";
+    const ChannelSums<Real> arrays{this->d_, work.chunk, features};
+    if constexpr (SpaceTraits<Space>::uses_teams) {
     using Staged = typename SeRForward<Real>::Staged;
     const int slots = work.chunk.slots + work.chunk.blocks;
     const int waves = waves_of<Space>(4, slots * static_cast<int>(sizeof(Staged)));
     ScratchLayout scratch;
-    const SeRForward<Real> kernel{{this->d_, work.chunk, features},
-                                  scratch.add<Staged>(waves * slots)};
-    run_waves(work.space, "dptab::potential::se_r_forward", work.chunk.centres, waves,
-              scratch.bytes(), kernel);
+    const SeRForward<Real> kernel{arrays, scratch.add<Staged>(waves * slots)};
+    run_waves(work.space, label, work.chunk.centres, waves, scratch.bytes(), kernel);
+    } else {
+      for_each_block(work.space, label, work.chunk.centres, 1024, [=](Index begin, Index end) { se_r_forward_on_host(arrays, begin, end); });
+    }
   }
 
   void backward(const ChunkWork<Space>& work, const Features<Real>& features,
                 bool add) const override {
+    const char* label = "dptab::potential::se_r_backward";
+    const ChannelSums<Real> arrays{this->d_, work.chunk, features};
+    if constexpr (SpaceTraits<Space>::uses_teams) {
     const int waves = waves_of<Space>(4);
     ScratchLayout scratch;
-    const SeRBackward<Real> kernel{
-        {this->d_, work.chunk, features}, scratch.add<Real>(waves * this->d_.table.width), add};
-    run_waves(work.space, "dptab::potential::se_r_backward", work.chunk.centres, waves,
-              scratch.bytes(), kernel);
+    const SeRBackward<Real> kernel{arrays, scratch.add<Real>(waves * this->d_.table.width), add};
+    run_waves(work.space, label, work.chunk.centres, waves, scratch.bytes(), kernel);
+    } else {
+      for_each_block(work.space, label, work.chunk.centres, 1024, [=](Index begin, Index end) { se_r_backward_on_host(arrays, add, begin, end); });
+    }
   }
 };
 

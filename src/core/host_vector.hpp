@@ -60,7 +60,8 @@ inline int widest_vector_bytes() {
 }
 
 template <class Body>
-__attribute__((target("avx2,fma,avx512f,avx512vl,avx512dq"), flatten)) void with_64_bytes(const Body& body) {
+__attribute__((target("avx2,fma,avx512f,avx512vl,avx512dq"), flatten)) void with_64_bytes(
+    const Body& body) {
   body(VectorBytes<64>{});
 }
 

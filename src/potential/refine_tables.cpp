@@ -196,7 +196,8 @@ void save_functions(Refinement& refinement, std::size_t member, double tolerance
   }
   tolerance /= 4;
   for (int tries = 0; tables.may_turn && tries < most_tries; ++tries) {
-    const double error = refinement.try_tables(member, with_nested_basis(tables, tolerance), allowed);
+    const double error =
+        refinement.try_tables(member, with_nested_basis(tables, tolerance), allowed);
     if (error <= allowed) break;
     tolerance *= allowed / error / 8;
   }

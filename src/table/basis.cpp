@@ -104,7 +104,8 @@ Basis find_basis(const std::vector<double>& samples, int width, double tolerance
     if (basis.size() > 0 && basis.size() % multiple == 0 && error <= tolerance) break;
     // Power iteration on what is left. Deflating the samples keeps the small singular values, which
     // their Gram matrix would lose.
-    Vector direction = error > 0 ? row_of(residual, index_of_longest(residual, width), width) : Vector(width);
+    Vector direction =
+        error > 0 ? row_of(residual, index_of_longest(residual, width), width) : Vector(width);
     for (int step = 0; step < 4 && error > 0; ++step) {
       const double length = std::sqrt(dot(direction.data(), direction.data(), width));
       Vector next(width);

@@ -43,7 +43,6 @@ struct LayerArrays {
       for (; batch.any(); batch.next(waves_per_row)) body(batch, first);
     }
   }
-
 };
 
 /// With a `head`, the last layer gives the energy and starts the backward pass at once.
@@ -148,7 +147,7 @@ void run_layers(const Runner& runner, const EnergyNetwork<Real>& net, int rows, 
     const int waves = runner.waves_per_row(layer, rows);
     layers[i] = {layer, rows, input, workspace, workspace + size, waves};
     runner.multiply(Product<Real>{input, layer.weights, layers[i].inner, rows, layer.inputs,
-                                layer.outputs, false});
+                                  layer.outputs, false});
     ScratchLayout scratch;
     const ActivateLayer<Real> kernel{layers[i], i == last ? net.head : nullptr, net.head_bias,
                                      targets, scratch.add_reduction<double>(waves > 1 ? waves : 0)};
@@ -168,7 +167,7 @@ void run_layers(const Runner& runner, const EnergyNetwork<Real>& net, int rows, 
       if (!in_place) constant = nullptr;
     }
     runner.multiply(Product<Real>{layers[i].inner, layer.transposed, layers[i].input, rows,
-                                layer.outputs, layer.inputs, i < last && layer.skip_copies > 0});
+                                  layer.outputs, layer.inputs, i < last && layer.skip_copies > 0});
   }
 }
 

@@ -16,7 +16,8 @@ struct LayersOnHost {
 
   void multiply(const Product<Real>& product) const {
     const IdleColumns none;
-    multiply_by_panels(product, vector_bytes, product.a == inputs ? idle : none, product.c == inputs ? idle : none);
+    multiply_by_panels(product, vector_bytes, product.a == inputs ? idle : none,
+                       product.c == inputs ? idle : none);
   }
 
   template <class Kernel>
@@ -31,11 +32,13 @@ struct LayersOnHost {
 }  // namespace
 
 template <class Real>
-void add_block_energies(const EnergyNetwork<Real>& net, const EnergyRows<Real>& rows, int first, int count, Real* workspace) {
+void add_block_energies(const EnergyNetwork<Real>& net, const EnergyRows<Real>& rows, int first,
+                        int count, Real* workspace) {
   Real* inputs = rows.inputs + Index{first} * net.layers[0].inputs;
   EnergyTargets targets = rows.targets;
   targets.atoms += first;
-  const LayersOnHost<Real> runner{net.vector_bytes, inputs, rows.idle ? rows.idle(first, count) : IdleColumns{}};
+  const LayersOnHost<Real> runner{net.vector_bytes, inputs,
+                                  rows.idle ? rows.idle(first, count) : IdleColumns{}};
   run_layers(runner, net, count, inputs, workspace, targets);
 }
 

@@ -7,9 +7,11 @@
 namespace dptab::potential::detail {
 
 template <class Real>
-std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader, int vector_bytes) {
+std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader,
+                                             int vector_bytes) {
   const auto put_matrix = [&](const char* label, const std::vector<double>& matrix, int depth) {
-    return vector_bytes > 0 ? uploader.put(label, in_panels<Real>(matrix, depth, vector_bytes)) : put_as<Real>(uploader, label, matrix);
+    return vector_bytes > 0 ? uploader.put(label, in_panels<Real>(matrix, depth, vector_bytes))
+                            : put_as<Real>(uploader, label, matrix);
   };
   std::vector<DeviceLayer<Real>> uploaded;
   for (const Layer& layer : layers) {

@@ -34,7 +34,8 @@ const Real* put_as(Uploader& uploader, const char* label, const std::vector<doub
 
 /// With `vector_bytes`, both matrices are laid out by `in_panels`.
 template <class Real>
-std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader, int vector_bytes = 0);
+std::vector<DeviceLayer<Real>> upload_layers(const std::vector<Layer>& layers, Uploader& uploader,
+                                             int vector_bytes = 0);
 
 /// With rows this wide, each layer's values start on a 128-byte line, whatever the number of rows.
 constexpr Index padded_width(Index width) { return (width + 31) / 32 * 32; }

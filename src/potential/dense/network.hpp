@@ -47,7 +47,7 @@ struct EnergyNetwork {
   double head_bias = 0;
   TiledNetwork tiled;           ///< if it has layers, it stands for all of the above
   Index workspace_per_row = 0;  ///< in values
-  int vector_bytes = 0;  ///< on a CPU, whose weights are in panels of such vectors
+  int vector_bytes = 0;         ///< on a CPU, whose weights are in panels of such vectors
 };
 
 /// How a space multiplies by a fitting net's weights.
@@ -60,7 +60,8 @@ constexpr Multiplying multiplying_on() {
 }
 
 template <class Real>
-EnergyNetwork<Real> upload_energy_network(std::vector<Layer> layers, Uploader& uploader, Multiplying multiplying);
+EnergyNetwork<Real> upload_energy_network(std::vector<Layer> layers, Uploader& uploader,
+                                          Multiplying multiplying);
 
 /// The arrays of one pass through a fitting net.
 template <class Real>
@@ -83,6 +84,7 @@ inline constexpr int host_block_rows = 64;
 
 /// The same for `count` rows from `first` on, on the calling thread and with a workspace for those.
 template <class Real>
-void add_block_energies(const EnergyNetwork<Real>& net, const EnergyRows<Real>& rows, int first, int count, Real* workspace);
+void add_block_energies(const EnergyNetwork<Real>& net, const EnergyRows<Real>& rows, int first,
+                        int count, Real* workspace);
 
 }  // namespace dptab::potential::detail

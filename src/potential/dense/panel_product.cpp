@@ -23,7 +23,10 @@ class PanelProduct {
 
  public:
   PanelProduct(const Product<Real>& p, int first_column, const IdleColumns& zero_in_a)
-      : p_(p), first_column_(first_column), panel_(p.b + std::ptrdiff_t{first_column} * p.depth), zero_in_a_(zero_in_a) {}
+      : p_(p),
+        first_column_(first_column),
+        panel_(p.b + std::ptrdiff_t{first_column} * p.depth),
+        zero_in_a_(zero_in_a) {}
 
   DPTAB_HOST_INLINE void run() const {
     // The next panel is in a far cache. Each tile fetches a share of it, a line for each step.
@@ -55,7 +58,8 @@ class PanelProduct {
     for (int r = 0; r < tile_rows; ++r) {
       for (int v = 0; v < Vectors; ++v) store_vector(tile[r] + v * lanes, sums[r][v]);
     }
-    for (int r = 0; r < std::min(tile_rows, p_.rows - first_row); ++r) put_row(first_row + r, tile[r]);
+    for (int r = 0; r < std::min(tile_rows, p_.rows - first_row); ++r)
+      put_row(first_row + r, tile[r]);
   }
 
   DPTAB_HOST_INLINE void put_row(int row, const Real* sums) const {
@@ -92,14 +96,16 @@ std::vector<Real> in_panels(const std::vector<double>& matrix, int depth, int ve
   for (int first = 0; first < columns; first += panel_vectors * lanes) {
     const int count = std::min(panel_vectors * lanes, columns - first);
     for (std::ptrdiff_t k = 0; k < depth; ++k) {
-      std::copy_n(&matrix[k * columns + first], count, &panels[std::ptrdiff_t{first} * depth + k * round_up(count, lanes)]);
+      std::copy_n(&matrix[k * columns + first], count,
+                  &panels[std::ptrdiff_t{first} * depth + k * round_up(count, lanes)]);
     }
   }
   return panels;
 }
 
 template <class Real>
-void multiply_by_panels(const Product<Real>& product, int vector_bytes, const IdleColumns& zero_in_a, const IdleColumns& unread_in_c) {
+void multiply_by_panels(const Product<Real>& product, int vector_bytes,
+                        const IdleColumns& zero_in_a, const IdleColumns& unread_in_c) {
   with_vectors_of(vector_bytes, [&](auto bytes) {
     constexpr int size = decltype(bytes)::value;
     constexpr int lanes = size / sizeof(Real);

@@ -1,7 +1,7 @@
 #pragma once
 
-// A CPU's product with constant weights. They are laid out once as its vectors will read them, which
-// a BLAS must do again for every product.
+// A CPU's product with constant weights. They are laid out once as its vectors will read them,
+// which a BLAS must do again for every product.
 
 #include <vector>
 
@@ -35,6 +35,7 @@ std::vector<Real> in_panels(const std::vector<double>& matrix, int depth, int ve
 /// The product on the calling thread, with `b` in panels. Each sum is taken in the order of the
 /// depth, so a row's result depends neither on the other rows nor on what is idle.
 template <class Real>
-void multiply_by_panels(const Product<Real>& product, int vector_bytes, const IdleColumns& zero_in_a, const IdleColumns& unread_in_c);
+void multiply_by_panels(const Product<Real>& product, int vector_bytes,
+                        const IdleColumns& zero_in_a, const IdleColumns& unread_in_c);
 
 }  // namespace dptab::potential::detail

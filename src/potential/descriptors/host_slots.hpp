@@ -14,7 +14,8 @@ class SlotTile {
   static constexpr int most = 64;
 
   /// The slots from `first` on, as far as `end`.
-  DPTAB_HOST_INLINE SlotTile(const Slots<Real>& slots, const SwitchIn<Real> cutoff, int first, int end)
+  DPTAB_HOST_INLINE SlotTile(const Slots<Real>& slots, const SwitchIn<Real> cutoff, int first,
+                             int end)
       : slots_(slots), first_(first), count_(std::min(most, end - first)) {
     double d[3][most];
     for (int j = 0; j < round_up(count_, step); ++j) {
@@ -33,9 +34,12 @@ class SlotTile {
   }
 
   int count() const { return count_; }
-  DPTAB_HOST_INLINE WeightedSlot<Real> operator[](int j) const { return slots_.slot_of(first_ + j, types_[j], geometry(j)); }
+  DPTAB_HOST_INLINE WeightedSlot<Real> operator[](int j) const {
+    return slots_.slot_of(first_ + j, types_[j], geometry(j));
+  }
 
-  /// As `Slots::write_gradient`, for a tile of neighbours. `derivatives(j, dE_dR, dE_dsw)` sets those.
+  /// As `Slots::write_gradient`, for a tile of neighbours. `derivatives(j, dE_dR, dE_dsw)` sets
+  /// those.
   template <class Derivatives>
   DPTAB_HOST_INLINE void write_gradients(bool add, const Derivatives& derivatives) const {
     Real by[5][most];

@@ -63,7 +63,8 @@ TabulatedDescriptor<Real> upload_tabulated(const StageSource& source, int lanes)
     shares.insert(shares.end(), products.shares.begin(), products.shares.end());
     const std::vector<int>& first = products.first_column;
     for (int k = 0; k < functions; ++k)
-      rows.push_back({static_cast<std::uint16_t>(first[k]), static_cast<std::uint16_t>(first[k + 1] - first[k])});
+      rows.push_back({static_cast<std::uint16_t>(first[k]),
+                      static_cast<std::uint16_t>(first[k + 1] - first[k])});
   }
   return {switch_in<Real>(d),
           types,

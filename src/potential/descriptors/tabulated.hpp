@@ -35,11 +35,11 @@ struct TabulatedDescriptor {
   int functions;  ///< of all parts
   int axis;       ///< 0 for a descriptor without one
   int first_column;
-  int products;  ///< the columns, if there is an axis
-  const int* first_function;  ///< (parts + 1)
-  const Real* axis_channels;  ///< (functions, axis): each function's share of the axis
+  int products;                    ///< the columns, if there is an axis
+  const int* first_function;       ///< (parts + 1)
+  const Real* axis_channels;       ///< (functions, axis): each function's share of the axis
   const ProductRow* product_rows;  ///< (functions)
-  int functions_stride;   ///< of those two, from one type of centre to the next
+  int functions_stride;            ///< of those two, from one type of centre to the next
   /// (2, types, types): for neighbours and then for padding, as `TableContents::table_of` has it.
   const PairConstants<Real>* pairs;
   SlicedTables<Real> table;

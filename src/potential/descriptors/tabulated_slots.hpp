@@ -36,7 +36,8 @@ class Slots {
 
   /// Padding gets a harmless place.
   KOKKOS_FORCEINLINE_FUNCTION Neighbour neighbour(int j) const {
-    return j < neighbours ? chunk_.neighbours_of(centre_)[first_ + j] : Neighbour{{1, 0, 0}, 0, 0, 0};
+    return j < neighbours ? chunk_.neighbours_of(centre_)[first_ + j]
+                          : Neighbour{{1, 0, 0}, 0, 0, 0};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION WeightedSlot<Real> operator[](int j) const {
@@ -45,7 +46,8 @@ class Slots {
   }
 
   /// Slot j, from the type and geometry of its `neighbour`.
-  KOKKOS_FORCEINLINE_FUNCTION WeightedSlot<Real> slot_of(int j, int neighbour_type, const GeometryIn<Real>& geometry) const {
+  KOKKOS_FORCEINLINE_FUNCTION WeightedSlot<Real> slot_of(int j, int neighbour_type,
+                                                         const GeometryIn<Real>& geometry) const {
     const bool real = j < neighbours;
     const int type = real ? neighbour_type : first_block_ + j - neighbours;
     const int index = real ? first_pair + type : padding_pair(type);
@@ -74,7 +76,8 @@ class Slots {
     return d_.table.locate_from_origin(d_.pairs[slot.pair].table, slot.input);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION NestedPlace<Real> locate_nested(const WeightedSlot<Real>& slot) const {
+  KOKKOS_FORCEINLINE_FUNCTION NestedPlace<Real> locate_nested(
+      const WeightedSlot<Real>& slot) const {
     return d_.table.locate_nested(d_.pairs[slot.pair].table, slot.input);
   }
 
@@ -98,7 +101,8 @@ class Slots {
 
   /// From the derivatives by a neighbour's R for a weight of 1, to those by its raw row. Returns
   /// its weight.
-  KOKKOS_FORCEINLINE_FUNCTION Real unscale(int type, const Pack<Real, 4>& dE_dR, Real (&dE_draw)[4]) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real unscale(int type, const Pack<Real, 4>& dE_dR,
+                                           Real (&dE_draw)[4]) const {
     const PairConstants<Real>& pair = d_.pairs[first_pair + type];
     const Real weight = pair.excluded ? 0 : pair.weight;
     const Pack<Real, 4> scale = pair.scale;
@@ -107,7 +111,9 @@ class Slots {
     return weight;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION double* gradient(int j) const { return chunk_.gradient(centre_, first_ + j); }
+  KOKKOS_FORCEINLINE_FUNCTION double* gradient(int j) const {
+    return chunk_.gradient(centre_, first_ + j);
+  }
 
   int neighbours;
   int count;       ///< with the padding's

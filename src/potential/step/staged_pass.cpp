@@ -12,8 +12,7 @@ class StagedPass final : public ChunkPass<Space> {
     for (std::size_t i = 0; i < nets_.size(); ++i) {
       std::vector<Layer> layers = fitting_layers(plan, i);
       if (layers.empty()) continue;
-      nets_[i] =
-          upload_energy_network<Real>(std::move(layers), uploader, multiplying_on<Space>());
+      nets_[i] = upload_energy_network<Real>(std::move(layers), uploader, multiplying_on<Space>());
       layer_values_ = std::max(layer_values_, nets_[i].workspace_per_row);
     }
   }
@@ -36,10 +35,13 @@ class StagedPass final : public ChunkPass<Space> {
     step.replay.branch(work.space, work.groups.count, [&](const Space& instance, int group) {
       const CentreGroups::Range range = work.groups[group];
       if (range.count == 0) return;
-      const EnergyRows<Real> rows{range.count, features.values + range.begin * features.columns,
-                   layers_.data() + range.begin * layer_values_,
-                   {work.chunk.atoms + range.begin, step.sums.terms, centre_terms},
-                   [&](int first, int count) { return stages_.idle_columns({range.begin + first, count}); }};
+      const EnergyRows<Real> rows{range.count,
+                                  features.values + range.begin * features.columns,
+                                  layers_.data() + range.begin * layer_values_,
+                                  {work.chunk.atoms + range.begin, step.sums.terms, centre_terms},
+                                  [&](int first, int count) {
+                                    return stages_.idle_columns({range.begin + first, count});
+                                  }};
       add_energies(instance, step.multipliers[group % Replay<Space>::branches],
                    nets_[nets_.size() > 1 ? group : 0], rows);
     });

@@ -19,7 +19,9 @@ struct Rows {
   OctaveTable& table;
   Index width;
 
-  double* terms_of(Index row, int k) const { return &table.coefficients[(row * width + k) * terms]; }
+  double* terms_of(Index row, int k) const {
+    return &table.coefficients[(row * width + k) * terms];
+  }
   Quintic<double> operator()(Index row, int k) const { return channel_of(terms_of(row, k), 1, 0); }
 };
 
@@ -31,7 +33,8 @@ struct Point {
 };
 
 /// The weighted values and slopes of the first `count` functions, at some of `points` and the last.
-std::vector<double> samples_at(const std::vector<Point>& points, Index most, int count, Index width) {
+std::vector<double> samples_at(const std::vector<Point>& points, Index most, int count,
+                               Index width) {
   const auto all = static_cast<Index>(points.size());
   const Index stride = divide_up(all, most);
   std::map<const OctaveTable*, double> last_taken;
@@ -68,7 +71,8 @@ Basis nested_directions(std::vector<Point> points, int count, Index width, doubl
     needed = turned.size();
     complete(turned);
     for (int k = 0; k < turned.size(); ++k) leading.restore(turned[k], all[k]);
-    for (const double last = step * points.back().distance; !points.empty() && points.back().distance >= last;)
+    for (const double last = step * points.back().distance;
+         !points.empty() && points.back().distance >= last;)
       points.pop_back();
   }
   return all;
@@ -82,7 +86,8 @@ int functions_for(const Rows& rows, Index row, int least, int count, double tole
     const Quintic<double> g = rows(row, count - 1);
     double most = 0;
     for (const double at : {0.0, length / 2, length})
-      most = std::max(most, weights.value * std::abs(g.value(at)) + weights.slope * std::abs(g.slope(at)));
+      most = std::max(
+          most, weights.value * std::abs(g.value(at)) + weights.slope * std::abs(g.slope(at)));
     if ((lost += most * most) > tolerance * tolerance) break;
   }
   return count;
@@ -118,14 +123,16 @@ void turn_part(DescriptorTables& tables, int basis, int part, double tolerance) 
       distance += length;
     }
   }
-  std::stable_sort(points.begin(), points.end(), [](const Point& a, const Point& b) { return a.distance < b.distance; });
+  std::stable_sort(points.begin(), points.end(),
+                   [](const Point& a, const Point& b) { return a.distance < b.distance; });
   const int first = tables.first_function[part];
   const int count = tables.first_function[part + 1] - first;
   if (count == 0) return;
   const Basis directions = nested_directions(std::move(points), count, tables.width, tolerance);
 
   Basis& functions = tables.functions[basis];
-  const Basis before{functions.width, {functions[first], functions[first] + Index{count} * functions.width}};
+  const Basis before{functions.width,
+                     {functions[first], functions[first] + Index{count} * functions.width}};
   Basis padded{tables.width, std::vector<double>(Index{count} * tables.width)};
   for (int k = 0; k < count; ++k) {
     before.restore(directions[k], functions[first + k]);
@@ -139,7 +146,8 @@ void turn_part(DescriptorTables& tables, int basis, int part, double tolerance) 
 void cut_functions(const Rows& rows, int count, double tolerance) {
   int started = 0;
   for (Index row = 0; row < rows.table.rows; ++row) {
-    const int needed = std::min(round_up(functions_for(rows, row, started, count, tolerance), multiple), count);
+    const int needed =
+        std::min(round_up(functions_for(rows, row, started, count, tolerance), multiple), count);
     for (; started < needed; ++started) start_at(rows, started, row);
     rows.table.row_functions.push_back(static_cast<std::uint16_t>(needed));
   }

@@ -69,7 +69,7 @@ struct DescriptorTables {
   std::vector<Basis> functions;
   bool may_turn = false;  ///< any other orthonormal functions of the same span would serve too
   std::vector<Products> products;  ///< for each of `functions`, if the descriptor has an axis
-  bool gated = false;  ///< the kernels must multiply the functions by 1 + gate * strip
+  bool gated = false;              ///< the kernels must multiply the functions by 1 + gate * strip
   TableReport report;
   bool from_float32 =
       false;  ///< the stored tables behind these are too noisy to refine them further

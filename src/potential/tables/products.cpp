@@ -20,7 +20,8 @@ std::vector<double> amplitudes_of(const DescriptorTables& tables, int basis) {
     const int first = tables.first_function[table.part];
     for (Index row = 0; table.basis == basis && row < table.rows; ++row) {
       const double* values = &table.coefficients[row * tables.width * terms];
-      for (int k = first; table.spans[row].weights.value > 0 && k < tables.first_function[table.part + 1]; ++k)
+      for (int k = first;
+           table.spans[row].weights.value > 0 && k < tables.first_function[table.part + 1]; ++k)
         amplitudes[k] = std::max(amplitudes[k], std::abs(values[(k - first) * terms]));
     }
   }
@@ -36,7 +37,8 @@ void choose_pivots(const Basis& functions, const std::vector<double>& amplitudes
   const double least = 1e-6 * *std::max_element(amplitudes.begin(), amplitudes.end());
   std::vector<double> scaled;
   for (int k = 0; k < functions.size(); ++k) {
-    for (int l = 0; l < axis; ++l) scaled.push_back(std::max(amplitudes[k], least) * functions[k][l]);
+    for (int l = 0; l < axis; ++l)
+      scaled.push_back(std::max(amplitudes[k], least) * functions[k][l]);
   }
   products.directions.vectors.clear();
   products.pivots = extend_to_hold(products.directions, std::move(scaled), 0);
@@ -80,7 +82,9 @@ struct Weights {
   /// The sum over k of share(k, l) D[k, m] equals that of share(k, m) D[k, l]. Solved for
   /// D[pivot l, m], this names only columns that are kept or that later pivots pass on.
   void pass_on(int l, int m, const Products& products) {
-    const auto share = [&](int k, int direction) { return products.shares[Index{k} * axis + direction]; };
+    const auto share = [&](int k, int direction) {
+      return products.shares[Index{k} * axis + direction];
+    };
     const int pivot = products.pivots[l];
     const std::vector<double> moved((*this)(pivot, m), (*this)(pivot, m + 1));
     for (int k = 0; k + 1 < static_cast<int>(products.first_column.size()); ++k) {
@@ -115,7 +119,8 @@ std::vector<Products> products_of(const Model& model, const Descriptor& d,
   return all;
 }
 
-std::vector<double> weights_for(const Products& products, std::vector<double> weights, int outputs) {
+std::vector<double> weights_for(const Products& products, std::vector<double> weights,
+                                int outputs) {
   const std::vector<int>& first = products.first_column;
   const auto functions = static_cast<int>(first.size()) - 1;
   Weights all{std::move(weights), products.directions.width, outputs};

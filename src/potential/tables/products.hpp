@@ -1,8 +1,8 @@
 #pragma once
 
-// The columns of a descriptor with an axis are D[k, l] = P[k] · Q[l], where the moments Q of the axis
-// are combinations of the functions' moments P. As Q[l] · Q[m] is symmetric, nearly half a square of
-// the columns follows from the others, and the fitting nets can do without them.
+// The columns of a descriptor with an axis are D[k, l] = P[k] · Q[l], where the moments Q of the
+// axis are combinations of the functions' moments P. As Q[l] · Q[m] is symmetric, nearly half a
+// square of the columns follows from the others, and the fitting nets can do without them.
 
 #include "potential/tables/plan.hpp"
 

@@ -52,7 +52,8 @@ struct SlicedTables {
     return {at.offset, start_of(table, at.row)};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION NestedPlace<Real> locate_nested(const TableAddress& table, Real x) const {
+  KOKKOS_FORCEINLINE_FUNCTION NestedPlace<Real> locate_nested(const TableAddress& table,
+                                                              Real x) const {
     const GridPlace<Real> at = grid.locate<false>(cells + table.first_cell, x);
     return {{at.offset, start_of(table, at.row)}, row_functions[table.first_row + at.row]};
   }
@@ -110,8 +111,10 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
     cells.insert(cells.end(), table.cells.begin(), table.cells.end());
     const std::size_t rows = row_functions.size() + table.rows;
     const std::vector<int>& first = tables.first_function;
-    row_functions.insert(row_functions.end(), table.row_functions.begin(), table.row_functions.end());
-    row_functions.resize(rows, static_cast<std::uint16_t>(first[table.part + 1] - first[table.part]));
+    row_functions.insert(row_functions.end(), table.row_functions.begin(),
+                         table.row_functions.end());
+    row_functions.resize(rows,
+                         static_cast<std::uint16_t>(first[table.part + 1] - first[table.part]));
     for (std::size_t at = 0; at < table.coefficients.size(); at += std::size_t{terms} * slice) {
       for (int i = 0; i < terms * slice; ++i) {
         const int of_lane = i / (lanes * n) * n + i % n;
@@ -124,7 +127,7 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
   }
   uploader.fill(next, spare);
   return {all, uploader.put("dptab::tables::cells", cells),
- uploader.put("dptab::tables::row_functions", row_functions), tables.grid, tables.width};
+          uploader.put("dptab::tables::row_functions", row_functions), tables.grid, tables.width};
 }
 
 }  // namespace dptab::potential::detail

@@ -26,7 +26,9 @@ class Part {
 
  public:
   DPTAB_HOST_INLINE Part(const SeAArrays<Real>& arrays, Index centre, int part)
-      : d_(arrays.d), slots_(arrays.d, arrays.chunk, centre, part), functions_(d_.first_function[part + 1] - d_.first_function[part]) {}
+      : d_(arrays.d),
+        slots_(arrays.d, arrays.chunk, centre, part),
+        functions_(d_.first_function[part + 1] - d_.first_function[part]) {}
 
   /// Adds to `moments`, and returns how many functions the slots have.
   DPTAB_HOST_INLINE int sum(Rows<Real>& moments) const {
@@ -35,7 +37,8 @@ class Part {
       const Tile tile(slots_, d_.cutoff, begin, slots_.count);
       Staged staged[Tile::most];
       const int most = stage(tile, true, staged);
-      for (int first = 0; first < most; first += lanes) sum_vector(staged, tile.count(), first, moments);
+      for (int first = 0; first < most; first += lanes)
+        sum_vector(staged, tile.count(), first, moments);
       reach = std::max(reach, most);
     }
     return reach;
@@ -60,21 +63,25 @@ class Part {
     int most = 0;
     for (int j = 0; j < tile.count(); ++j) {
       const WeightedSlot<Real> slot = tile[j];
-      staged[j] = {scaled_environment<Real>(slot, weighted ? slot.weight : 1), slots_.locate_nested(slot), slot.gate,
-            Gated ? d_.strips + Index{slots_.first_pair + slot.type} * d_.table.width : nullptr};
+      staged[j] = {
+          scaled_environment<Real>(slot, weighted ? slot.weight : 1), slots_.locate_nested(slot),
+          slot.gate,
+          Gated ? d_.strips + Index{slots_.first_pair + slot.type} * d_.table.width : nullptr};
       most = std::max(most, staged[j].at.functions);
     }
     // All parts share the table of zeros, which counts the functions of the first.
     return std::min(most, functions_);
   }
 
-  DPTAB_HOST_INLINE void sum_vector(const Staged* staged, int count, int first, Rows<Real>& moments) const {
+  DPTAB_HOST_INLINE void sum_vector(const Staged* staged, int count, int first,
+                                    Rows<Real>& moments) const {
     Vector sums[4];
     for (int c = 0; c < 4; ++c) sums[c] = load_vector<Bytes>(moments[c] + first);
     for (const Staged* slot = staged; slot < staged + count; ++slot) {
       if (slot->at.functions <= first) continue;
       const Place<Real> place = slot->at.place;
-      Vector value = Quintics<Real, Bytes, axis_slice>(d_.table, place.start, first).value(place.offset);
+      Vector value =
+          Quintics<Real, Bytes, axis_slice>(d_.table, place.start, first).value(place.offset);
       if constexpr (Gated) value *= 1 + slot->gate * load_vector<Bytes>(slot->strip + first);
       for (int c = 0; c < 4; ++c) sums[c] += slot->r[c] * value;
     }
@@ -82,17 +89,19 @@ class Part {
   }
 
   DPTAB_HOST_INLINE void differentiate(const Staged& slot, const Rows<Real>& dE_dP, int offset,
-                     Pack<Real, 4>& dE_dR, Real& dE_dgate) const {
+                                       Pack<Real, 4>& dE_dR, Real& dE_dgate) const {
     const Place<Real> place = slot.at.place;
     Vector sums[4] = {};
     [[maybe_unused]] Vector by_gate = {};
     for (int first = 0; first < slot.at.functions; first += lanes) {
       Vector value;
       Vector slope;
-      Quintics<Real, Bytes, axis_slice>(d_.table, place.start, first).evaluate(place.offset, value, slope);
+      Quintics<Real, Bytes, axis_slice>(d_.table, place.start, first)
+          .evaluate(place.offset, value, slope);
       Vector weights[4];
       for (int c = 0; c < 4; ++c) weights[c] = load_vector<Bytes>(dE_dP[c] + offset + first);
-      const Vector dE_dg = slot.r[0] * weights[0] + slot.r[1] * weights[1] + slot.r[2] * weights[2] + slot.r[3] * weights[3];
+      const Vector dE_dg = slot.r[0] * weights[0] + slot.r[1] * weights[1] +
+                           slot.r[2] * weights[2] + slot.r[3] * weights[3];
       if constexpr (Gated) {
         const Vector strip = load_vector<Bytes>(slot.strip + first);
         by_gate += dE_dg * value * strip;
@@ -113,13 +122,15 @@ class Part {
 
 /// Calls `body(part)` with the `Part` that suits the descriptor.
 template <int Bytes, class Real, class Body>
-DPTAB_HOST_INLINE void with_part(const SeAArrays<Real>& arrays, Index centre, int part, const Body& body) {
+DPTAB_HOST_INLINE void with_part(const SeAArrays<Real>& arrays, Index centre, int part,
+                                 const Body& body) {
   if (arrays.d.strips != nullptr) return body(Part<Real, Bytes, true>(arrays, centre, part));
   body(Part<Real, Bytes, false>(arrays, centre, part));
 }
 
 template <int Bytes, class Real, class Body>
-DPTAB_HOST_INLINE void with_moments(const SeAArrays<Real>& arrays, Index centre, const Reach* reach, const Body& body) {
+DPTAB_HOST_INLINE void with_moments(const SeAArrays<Real>& arrays, Index centre, const Reach* reach,
+                                    const Body& body) {
   if (arrays.d.axis % 4 != 0) return body(HostMoments<Real, 1>(arrays, centre, reach));
   body(HostMoments<Real, std::min<int>(4, Bytes / sizeof(Real))>(arrays, centre, reach));
 }
@@ -139,19 +150,24 @@ DPTAB_HOST_INLINE void forward(const SeAArrays<Real>& arrays, Index centre, Reac
       reach[part] = {functions, column_of(offset + functions), column_of(offset + count)};
     });
     for (int c = 0; c < 4; ++c)
-      std::copy_n(moments[c], count, arrays.kept_moments(centre) + c * arrays.moment_count() + offset);
+      std::copy_n(moments[c], count,
+                  arrays.kept_moments(centre) + c * arrays.moment_count() + offset);
   }
   with_moments<Bytes>(arrays, centre, reach, [](const auto& moments) { moments.write_columns(); });
 }
 
 template <int Bytes, class Real>
-DPTAB_HOST_INLINE void backward(const SeAArrays<Real>& arrays, Index centre, const Reach* reach, bool add) {
+DPTAB_HOST_INLINE void backward(const SeAArrays<Real>& arrays, Index centre, const Reach* reach,
+                                bool add) {
   const TabulatedDescriptor<Real>& d = arrays.d;
   alignas(64) Rows<Real> dE_dP;
   for (Real* row : dE_dP) std::fill_n(row, d.functions + axis_slice, 0);
-  with_moments<Bytes>(arrays, centre, reach, [&](const auto& moments) { moments.differentiate(dE_dP); });
+  with_moments<Bytes>(arrays, centre, reach,
+                      [&](const auto& moments) { moments.differentiate(dE_dP); });
   for (int part = 0; part < d.parts; ++part) {
-    with_part<Bytes>(arrays, centre, part, [&](const auto& slots) { slots.write_gradients(dE_dP, d.first_function[part], add); });
+    with_part<Bytes>(arrays, centre, part, [&](const auto& slots) {
+      slots.write_gradients(dE_dP, d.first_function[part], add);
+    });
   }
 }
 
@@ -167,7 +183,8 @@ void se_a_forward_on_host(const SeAArrays<Real>& arrays, Reach* reached, Index b
 }
 
 template <class Real>
-void se_a_backward_on_host(const SeAArrays<Real>& arrays, const Reach* reached, bool add, Index begin, Index end) {
+void se_a_backward_on_host(const SeAArrays<Real>& arrays, const Reach* reached, bool add,
+                           Index begin, Index end) {
   with_vectors_of(widest_vector_bytes(), [&](auto bytes) {
     const SeAArrays<Real> own = arrays;
     for (Index centre = begin; centre < end; ++centre)

@@ -19,6 +19,7 @@ template <class Real>
 void se_a_forward_on_host(const SeAArrays<Real>& arrays, Reach* reached, Index begin, Index end);
 
 template <class Real>
-void se_a_backward_on_host(const SeAArrays<Real>& arrays, const Reach* reached, bool add, Index begin, Index end);
+void se_a_backward_on_host(const SeAArrays<Real>& arrays, const Reach* reached, bool add,
+                           Index begin, Index end);
 
 }  // namespace dptab::potential::detail

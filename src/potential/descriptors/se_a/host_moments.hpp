@@ -32,7 +32,8 @@ class HostMoments {
       for (int c = 0; c < 4; ++c) q[c] = load_vector<bytes>(q_ + c * pitch_ + l);
       each_function([&](int k) {
         if (l >= rows_[k].count) return;
-        store_vector(columns_ + rows_[k].first + l, p(0, k) * q[0] + p(1, k) * q[1] + p(2, k) * q[2] + p(3, k) * q[3]);
+        store_vector(columns_ + rows_[k].first + l,
+                     p(0, k) * q[0] + p(1, k) * q[1] + p(2, k) * q[2] + p(3, k) * q[3]);
       });
     }
     for (int part = 0; part < d_.parts; ++part)
@@ -54,7 +55,8 @@ class HostMoments {
         const Vector direct = load_vector<bytes>(dE_dD(k, l));
         const Vector shares = load_vector<bytes>(shares_ + k * d_.axis + l);
         for (int c = 0; c < 4; ++c) {
-          sums[c] += direct * load_vector<bytes>(q_ + c * pitch_ + l) + shares * load_vector<bytes>(dE_dQ + c * d_.axis + l);
+          sums[c] += direct * load_vector<bytes>(q_ + c * pitch_ + l) +
+                     shares * load_vector<bytes>(dE_dQ + c * d_.axis + l);
         }
       }
       for (int c = 0; c < 4; ++c) dE_dP[c][k] = sum_of_lanes<Real>(sums[c]);

@@ -77,7 +77,8 @@ class AxisColumns {
   static constexpr int rows_at_once = Team::wave_size / 4;
 
  public:
-  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis, const ProductRow* rows)
+  KOKKOS_FORCEINLINE_FUNCTION AxisColumns(const Team& team, int functions, int axis,
+                                          const ProductRow* rows)
       : team_(team), functions_(functions), axis_(axis), rows_(rows) {}
 
   /// to[l] = the sum over k of matrix[k, l] times p[k]. A `Ragged` one is laid out as the features.
@@ -194,7 +195,8 @@ class AxisColumns {
       const auto part = load_pack<width, Access::constant>(
           team_, matrix + (row.first + smaller(column(l, first), row.count - width)));
       DPTAB_UNROLL
-      for (int i = 0; i < width; ++i) entries[first + i] = Ragged && column(l, first) >= row.count ? 0 : part[i];
+      for (int i = 0; i < width; ++i)
+        entries[first + i] = Ragged && column(l, first) >= row.count ? 0 : part[i];
     }
     return entries;
   }

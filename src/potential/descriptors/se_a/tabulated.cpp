@@ -55,7 +55,8 @@ void launch_se_a(const Space& space, const char* label, const SeAArrays<Real>& a
 }
 
 template <bool Backward, class Space, class Real>
-void run_se_a(const Space& space, const SeAArrays<Real>& arrays, [[maybe_unused]] Reach* reached, bool add) {
+void run_se_a(const Space& space, const SeAArrays<Real>& arrays, [[maybe_unused]] Reach* reached,
+              bool add) {
   const Chunk& chunk = arrays.chunk;
   const char* label =
       Backward ? "dptab::potential::se_a_backward" : "dptab::potential::se_a_forward";
@@ -82,8 +83,7 @@ class SeAFromTables final : public DescriptorStage<Space, Real> {
 
  public:
   explicit SeAFromTables(const StageSource& source)
-      : d_(upload_tabulated<Real>(
-            source, on_teams ? axis_slice / lane_functions : 1)) {}
+      : d_(upload_tabulated<Real>(source, on_teams ? axis_slice / lane_functions : 1)) {}
 
   int columns() const override { return d_.products; }
   Index bytes_per_centre() const override { return kept_per_centre() * sizeof(Real); }

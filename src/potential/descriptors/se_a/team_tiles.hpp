@@ -63,7 +63,8 @@ struct SeATiles : SeAArrays<Real> {
   }
 
   template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void with_columns(const Team& team, Index centre, const Body& body) const {
+  KOKKOS_FORCEINLINE_FUNCTION void with_columns(const Team& team, Index centre,
+                                                const Body& body) const {
     const ProductRow* rows = this->product_rows(centre);
     if (aligned) return body(AxisColumns<Team, Real, true>(team, d.functions, d.axis, rows));
     body(AxisColumns<Team, Real, false>(team, d.functions, d.axis, rows));
@@ -85,8 +86,9 @@ struct SeATiles : SeAArrays<Real> {
   /// Stages the wave's share of `total` slots tile by tile, and calls `body(first slot, count)`.
   /// A later pass leaves out the tiles in which all its functions are zero.
   template <class Team, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Team& team, const Slots<Real>& slots, const Pass& pass, int total,
-                                             bool weighted, const Body& body) const {
+  KOKKOS_FORCEINLINE_FUNCTION void each_tile(const Team& team, const Slots<Real>& slots,
+                                             const Pass& pass, int total, bool weighted,
+                                             const Body& body) const {
     const int share = team_per_centre ? round_up(divide_up(total, team.waves()), 4) : total;
     const int first = team_per_centre ? team.wave() * share : 0;
     const int end = smaller(first + share, total);
@@ -97,7 +99,8 @@ struct SeATiles : SeAArrays<Real> {
       if (team.lane() < count) {
         const auto slot = slots[begin + team.lane()];
         const auto [place, functions] = slots.locate_nested(slot);
-        if (functions > pass.first) slices = smaller(divide_up(functions - pass.first, axis_slice), Slices);
+        if (functions > pass.first)
+          slices = smaller(divide_up(functions - pass.first, axis_slice), Slices);
         team.scratch(places).store(team.rank(), {place.offset, place.start + slices});
         team.scratch(environments)
             .store(team.rank(), scaled_environment<Real>(slot, weighted ? slot.weight : 1));
@@ -123,10 +126,12 @@ struct SeATiles : SeAArrays<Real> {
   /// if it is not the one that is `held`.
   template <bool Reuse, class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_function(const Team& team, const Pass& pass, int at,
-                                                 const Staged& place, HeldRow& held, const Body& body) const {
+                                                 const Staged& place, HeldRow& held,
+                                                 const Body& body) const {
     constexpr int n = pack_size<Real>;
     constexpr int terms = SlicedTables<Real>::terms;
-    const Real* row = d.table.values + (terms * pass.first + team.lane() % lanes * n) + place.start();
+    const Real* row =
+        d.table.values + (terms * pass.first + team.lane() % lanes * n) + place.start();
     const auto load = [&](int s) {
       DPTAB_UNROLL
       for (int i = 0; i < terms * lane_functions / n; ++i) {

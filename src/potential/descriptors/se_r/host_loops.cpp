@@ -73,7 +73,8 @@ template <class Real, class Body>
 void each_centre(const ChannelSums<Real>& arrays, Index begin, Index end, const Body& body) {
   with_vectors_of(widest_vector_bytes(), [&](auto bytes) {
     const ChannelSums<Real> own = arrays;  // which no store can change
-    for (Index centre = begin; centre < end; ++centre) body(Centre<Real, decltype(bytes)::value>(own, centre));
+    for (Index centre = begin; centre < end; ++centre)
+      body(Centre<Real, decltype(bytes)::value>(own, centre));
   });
 }
 

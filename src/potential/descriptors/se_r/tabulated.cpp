@@ -65,14 +65,15 @@ class SeRFromTables final : public ChannelSumStage<Space, Real> {
     const char* label = "dptab::potential::se_r_forward";
     const ChannelSums<Real> arrays{this->d_, work.chunk, features};
     if constexpr (SpaceTraits<Space>::uses_teams) {
-    using Staged = typename SeRForward<Real>::Staged;
-    const int slots = work.chunk.slots + work.chunk.blocks;
-    const int waves = waves_of<Space>(4, slots * static_cast<int>(sizeof(Staged)));
-    ScratchLayout scratch;
-    const SeRForward<Real> kernel{arrays, scratch.add<Staged>(waves * slots)};
-    run_waves(work.space, label, work.chunk.centres, waves, scratch.bytes(), kernel);
+      using Staged = typename SeRForward<Real>::Staged;
+      const int slots = work.chunk.slots + work.chunk.blocks;
+      const int waves = waves_of<Space>(4, slots * static_cast<int>(sizeof(Staged)));
+      ScratchLayout scratch;
+      const SeRForward<Real> kernel{arrays, scratch.add<Staged>(waves * slots)};
+      run_waves(work.space, label, work.chunk.centres, waves, scratch.bytes(), kernel);
     } else {
-      for_each_block(work.space, label, work.chunk.centres, 1024, [=](Index begin, Index end) { se_r_forward_on_host(arrays, begin, end); });
+      for_each_block(work.space, label, work.chunk.centres, 1024,
+                     [=](Index begin, Index end) { se_r_forward_on_host(arrays, begin, end); });
     }
   }
 
@@ -81,12 +82,14 @@ class SeRFromTables final : public ChannelSumStage<Space, Real> {
     const char* label = "dptab::potential::se_r_backward";
     const ChannelSums<Real> arrays{this->d_, work.chunk, features};
     if constexpr (SpaceTraits<Space>::uses_teams) {
-    const int waves = waves_of<Space>(4);
-    ScratchLayout scratch;
-    const SeRBackward<Real> kernel{arrays, scratch.add<Real>(waves * this->d_.table.width), add};
-    run_waves(work.space, label, work.chunk.centres, waves, scratch.bytes(), kernel);
+      const int waves = waves_of<Space>(4);
+      ScratchLayout scratch;
+      const SeRBackward<Real> kernel{arrays, scratch.add<Real>(waves * this->d_.table.width), add};
+      run_waves(work.space, label, work.chunk.centres, waves, scratch.bytes(), kernel);
     } else {
-      for_each_block(work.space, label, work.chunk.centres, 1024, [=](Index begin, Index end) { se_r_backward_on_host(arrays, add, begin, end); });
+      for_each_block(work.space, label, work.chunk.centres, 1024, [=](Index begin, Index end) {
+        se_r_backward_on_host(arrays, add, begin, end);
+      });
     }
   }
 };

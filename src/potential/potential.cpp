@@ -40,14 +40,17 @@ Potential detail::plain_potential(std::shared_ptr<const Model> model) {
       std::make_shared<const Plan>(Plan{std::move(model), {}, {}, Method::plain, {}, {}}));
 }
 
-Potential::Potential(Model model, const Options& options) {
+Potential::Potential(Model model, const Options& options)
+    : Potential(std::make_shared<const Model>(std::move(model)), options) {}
+
+Potential::Potential(const std::shared_ptr<const Model>& shared, const Options& options) {
+  if (!shared) detail::fail("dptab::potential::Potential", "the model is null");
   check(options);
-  validate(model);
-  if (model.descriptors.empty()) {
-    plan_ = detail::plan_without_descriptors(std::move(model), options);
+  validate(*shared);
+  if (shared->descriptors.empty()) {
+    plan_ = detail::plan_without_descriptors(*shared, options);
     return;
   }
-  const auto shared = std::make_shared<const Model>(std::move(model));
   Plan plan = detail::plan_without_tables(shared, options);
   if (!options.exact && detail::should_await_types(*shared)) {
     plan.by_types = std::make_shared<detail::PlansByTypes>(shared, options);

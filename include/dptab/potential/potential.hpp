@@ -77,6 +77,8 @@ class Potential {
  public:
   /// Validates the model and builds its tables. Kokkos must be initialised.
   explicit Potential(Model model, const Options& options = {});
+  /// The same without a copy, for a large model that the caller keeps too.
+  explicit Potential(const std::shared_ptr<const Model>& shared, const Options& options = {});
 
   const Model& model() const;
   const Options& options() const;

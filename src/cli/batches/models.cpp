@@ -34,7 +34,8 @@ void check_option(const char* name, const std::vector<double>& values, std::size
 Models::Models(const std::vector<std::string>& paths, const ModelSettings& settings)
     : settings_(settings), paths_(paths) {
   for (const std::string& path : paths) {
-    const potential::Model& model = models_.emplace_back(load_model(path, settings.reading));
+    const potential::Model& model = *models_.emplace_back(
+        std::make_shared<potential::Model>(load_model(path, settings.reading)));
     aparams_ = std::max<std::size_t>(aparams_, model.aparams());
     if (model.fparams() == 0) continue;
     const bool agrees = fparams_ == 0 || model.default_fparam() == default_fparam_;

@@ -10,8 +10,8 @@ class Models {
   /// Prints the readers' notes, and checks --fparam and --aparam.
   Models(const std::vector<std::string>& paths, const ModelSettings& settings);
 
-  const std::vector<potential::Model>& all() const { return models_; }
-  const potential::Model& first() const { return models_.front(); }
+  const std::vector<std::shared_ptr<const potential::Model>>& all() const { return models_; }
+  const potential::Model& first() const { return *models_.front(); }
   const std::string& path(std::size_t index) const { return paths_[index]; }
   /// With those that they link to.
   std::vector<std::string> files() const;
@@ -25,7 +25,7 @@ class Models {
  private:
   const ModelSettings& settings_;
   std::vector<std::string> paths_;
-  std::vector<potential::Model> models_;
+  std::vector<std::shared_ptr<const potential::Model>> models_;
   std::size_t fparams_ = 0;
   std::size_t aparams_ = 0;
   std::vector<double> default_fparam_;  ///< or empty, also if the models disagree on it

@@ -108,7 +108,7 @@ class Engine {
  private:
   void start() {
     start_kokkos();
-    for (const potential::Model& model : models_.all()) {
+    for (const auto& model : models_.all()) {
       potentials_.emplace_back(model, settings_.options);
     }
     committee_.emplace(potentials_, settings_.space);

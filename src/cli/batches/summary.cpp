@@ -96,7 +96,7 @@ ExitCode RunSummary::finish() const {
 }
 
 void RunSummary::print_warnings(std::size_t index) const {
-  const potential::Model& model = models_.all()[index];
+  const potential::Model& model = *models_.all()[index];
   const Member& member = members_[index];
   const std::string start = start_of_message(index);
   if (member.close_atoms > 0) {

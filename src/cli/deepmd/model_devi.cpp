@@ -136,7 +136,7 @@ ExitCode compare_models(const DeviationSettings& settings) {
   for (const std::string& path : settings.models) paths.push_back(find_model(path, settings));
   const Models models(paths, settings);
   for (std::size_t i = 0; i < paths.size(); ++i)
-    potential::require_energy(paths[i], models.all()[i]);
+    potential::require_energy(paths[i], *models.all()[i]);
   if (paths.size() == 1 && !settings.real_error) warn("one model alone has no deviation");
   FrameInput input({settings.system}, models.first().type_map, models.frame_options());
   std::vector<std::string> inputs = models.files();

@@ -87,9 +87,6 @@ inline std::vector<TableAddress> addresses_of(const DescriptorTables& tables) {
   return addresses;
 }
 
-/// A kernel may read this many slices beyond the end of a row.
-inline constexpr int spare_slices = 3;
-
 /// With several `lanes`, each owns neighbouring functions of a slice, and their coefficients are
 /// dealt out to the lanes in turn, 16 bytes at a time. `slices` cannot read that layout.
 template <class Real>
@@ -100,8 +97,7 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
   constexpr int terms = SlicedTables<Real>::terms;
   std::vector<GridCell> cells;
   std::vector<std::uint16_t> row_functions;
-  const std::vector<Real> spare(std::size_t{spare_slices} * terms * slice);
-  std::size_t count = spare.size();
+  std::size_t count = 0;
   for (const OctaveTable& table : tables.tables) count += table.coefficients.size();
   Real* const all = uploader.make_room<Real>("dptab::tables", count);
   Real* next = all;
@@ -125,7 +121,6 @@ SlicedTables<Real> upload_sliced(const DescriptorTables& tables, int slice, Uplo
     }
     next = uploader.fill(next, values);
   }
-  uploader.fill(next, spare);
   return {all, uploader.put("dptab::tables::cells", cells),
           uploader.put("dptab::tables::row_functions", row_functions), tables.grid, tables.width};
 }

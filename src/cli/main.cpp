@@ -48,6 +48,7 @@ constexpr const char* info_examples = R"(Examples:
   dptab info
   dptab info model.dp
   dptab info model.dp --tolerance 1e-4 --precision mixed
+  dptab info model.pth --types O H     the tables of a model of many elements
   dptab info cases.h5)";
 
 constexpr const char* eval_examples = R"(Examples:

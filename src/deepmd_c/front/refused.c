@@ -10,7 +10,8 @@
 static const char spin[] = "spin models (DeepSpin) are not supported" ADVICE;
 static const char dplr[] = "DPLR (DipoleChargeModifier) is not supported" ADVICE;
 static const char edges[] =
-    "edges in GPU memory, as from pair_style deepmd/kk, are not supported; use pair_style deepmd";
+    "edges in GPU memory, as from pair_style deepmd/kk, are not supported; "
+    "use pair_style dptab/kk or deepmd";
 
 static void refuse(Handle* handle, const char* error) {
   if (handle == NULL) fail_without_handle(error);

@@ -1,14 +1,14 @@
 #include "options.hpp"
 
 #include <CLI/CLI.hpp>
-#include <array>
+#include <tuple>
 
 namespace dptab::benchmark {
 
 std::optional<int> parse_options(int argc, char** argv, bool has_gpu, Settings& settings) {
   CLI::App app("Checks and times dptab beside its peers and a copy, and prints CSV.");
   std::string where = has_gpu ? "gpu" : "cpu";
-  std::vector<std::array<int, 4>> launches;
+  std::vector<std::tuple<int, int, int, int>> launches;
   app.add_option("--cases", settings.cases, "Descriptor inputs, laid out as water_kernel_input.h5")
       ->check(CLI::ExistingFile);
   app.add_option("--peer", settings.peer, "DeePMD-kit's libdeepmd.so")->check(CLI::ExistingFile);

@@ -154,6 +154,8 @@ potential::Model read_description(const Json& root, ArrayStore& store, std::size
   potential::Model model = read_root(source(false), root);
   if (!from_tensorflow && !root["backend"].equals("\"PyTorch\""))
     refuse_closed_gaps(root["model"], model);
+  if (!from_tensorflow && model.tensor_size() > 0)
+    refuse_lost_selection(root["model"]["fitting"], model);
   if (from_tensorflow) {
     if (!root["model"]["type"].equals("\"standard\""))
       root["backend"].fail("converts only standard models; give the original .pb file");

@@ -49,6 +49,8 @@ void read_tensor_fitting(Source& source, Fields& fields, Fields& variables,
 /// Makes a polarizability's shift from `out_bias` (types, 9); `json` is the fitting.
 void finish_tensor(const Source& source, const Json& json, const std::vector<double>& out_bias,
                    potential::Model& model);
+/// TensorFlow has no net for a type outside `sel_type`, and other formats forget that option.
+void refuse_lost_selection(const Json& json, const potential::Model& model);
 /// Restores the selection of types, and how TensorFlow indexes and applies the scale and the shift.
 void restore_tensorflow_polarizability(const Json& root, potential::Model& model);
 

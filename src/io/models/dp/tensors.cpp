@@ -67,6 +67,17 @@ void finish_tensor(const Source& source, const Json& json, const std::vector<dou
   }
 }
 
+void refuse_lost_selection(const Json& json, const potential::Model& model) {
+  const std::vector<potential::Network>& nets = model.fitting.nets;
+  for (int type = 0; nets.size() > 1 && type < static_cast<int>(nets.size()); ++type) {
+    if (nets[type].layers.empty() && potential::detail::fitting_index(model, type) >= 0) {
+      json.fail("type ", type,
+                " has no net, as when a conversion from TensorFlow has lost sel_type; give the "
+                "original .pb file");
+    }
+  }
+}
+
 void restore_tensorflow_polarizability(const Json& root, potential::Model& model) {
   const Json sel_type = training_option(root, {"fitting_net", "sel_type"});
   potential::Fitting& fitting = model.fitting;

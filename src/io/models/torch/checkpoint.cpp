@@ -73,7 +73,10 @@ void add_descriptor_options(Tree& module, Tree options) {
 
 void add_standard_options(Tree& atomic, Tree options) {
   add_descriptor_options(atomic["descriptor"], take(options, "descriptor"));
-  add_options(atomic["fitting_net"], take(options, "fitting_net"));
+  Tree fitting = take(options, "fitting_net");
+  // PyTorch ignores these: only the model's atom_exclude_types leaves atoms out.
+  drop(fitting, {"sel_type", "exclude_types"});
+  add_options(atomic["fitting_net"], std::move(fitting));
   add_options(atomic, std::move(options));
 }
 

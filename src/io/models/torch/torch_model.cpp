@@ -31,9 +31,9 @@ void require_silent_padding(const potential::Model& model) {
                                      [](double mean) { return mean != 0; });
     if (!centred && (descriptor.attention.layers.empty() || !descriptor.smooth)) continue;
     throw Error(dptab::detail::concat(
-        "dptab supports ", name_of(descriptor.kind), " from the back end pt-expt only ",
-        centred ? "with set_davg_zero" : "without smooth attention layers",
-        ", since that back end leaves out the empty neighbour slots"));
+        "dptab supports ", name_of(descriptor.kind),
+        " from the back end pt-expt only with set_davg_zero and without smooth attention layers, "
+        "since that back end leaves out the empty neighbour slots"));
   }
 }
 

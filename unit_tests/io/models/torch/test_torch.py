@@ -116,6 +116,11 @@ def test_refused_options_of_a_checkpoint(key, value, before, words):
     assert_refused(with_option("pt_checkpoint.pt", key, pickled(value), before), words)
 
 
+@pytest.mark.parametrize("key", ["sel_type", "exclude_types"])
+def test_options_of_the_fitting_net_that_pytorch_ignores(key):
+    assert_is_the_checkpoint(with_option("pt_checkpoint.pt", key, pickled([0]), "numb_fparam"))
+
+
 @pytest.mark.parametrize("before", ["model_def_script", "out_std", "mean", "matrix", "bias_atom_e"])
 def test_an_unknown_attribute_is_refused(before):
     path = with_option("pt_atom_ener.pth", "novelty", pickled(True), before)

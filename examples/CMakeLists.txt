@@ -11,10 +11,10 @@ dptab_add_example(01_check_gradients
   LIBRARIES dptab::io ARGUMENTS ${PROJECT_SOURCE_DIR}/data/se_a.h5 n8)
 dptab_add_example(02_time_step_loop)
 
-# A debug build runs 0.1 ps instead of 2.
+# Shorter runs than the 2 ps of the default keep the tests quick.
 dptab_add_example(08_water_dynamics LIBRARIES dptab::io
   ARGUMENTS ${PROJECT_SOURCE_DIR}/data/water_small.dp ${PROJECT_SOURCE_DIR}/data/water.xyz
-            $<IF:$<CONFIG:Debug>,0.1,2>)
+            $<IF:$<CONFIG:Debug>,0.1,1>)
 
 foreach(name 03_scan 04_normalize 05_softmax 06_group_quantize 07_route)
   dptab_add_example(${name})

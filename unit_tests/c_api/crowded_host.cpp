@@ -13,6 +13,9 @@
 #include <cstring>
 #include <iostream>
 
+// nvcc would compile malloc and free for the device too, since it has its own there.
+#ifndef __CUDA_ARCH__
+
 namespace {
 
 [[noreturn]] void fail(const char* cause) {
@@ -99,3 +102,5 @@ int main() {
   if (variables == nullptr || std::strcmp(variables[0], environ[0]) != 0) fail("environ is empty");
   return 0;
 }
+
+#endif

@@ -14,9 +14,6 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
   using Base::lanes;
   using Pass = typename Base::Pass;
   static constexpr int min_teams_per_unit = sizeof(Real) == 8 || Gated ? 2 : Slices == 2 ? 4 : 3;
-  /// In double the loads are the limit. So where a row fits the registers, each group of lanes
-  /// takes a run of slots, which often share their row.
-  static constexpr bool in_runs = sizeof(Real) == 8 && Slices == 2 && !Gated;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
@@ -65,22 +62,18 @@ struct SeAForward : SeATiles<Real, Slices, Gated> {
     constexpr int padded = (Base::per_lane + 3) / 4 * 4;
     Pack<Real, 4> sums[padded] = {};
     this->each_tile(team, slots, pass, slots.count, true, [&](int, int count) {
-      typename Base::HeldRow row{};
-      const int steps = divide_up(count, wave_size / lanes);
-      const int group = team.lane() / lanes;
-      const int end = in_runs ? smaller(count, (group + 1) * steps) : count;
       DPTAB_NO_UNROLL
-      for (int j = in_runs ? group * steps : group; j < end; j += in_runs ? 1 : wave_size / lanes) {
+      for (int j = team.lane() / lanes; j < count; j += wave_size / lanes) {
         const int at = team.wave() * wave_size + j;
         const auto place = team.scratch(this->places).load(at);
         const Pack<Real, 4> r = team.scratch(this->environments).load(at);
-        this->template each_function<in_runs>(
-            team, pass, at, place, row,
-            [&](int i, const Quintic<Real>& g, [[maybe_unused]] Real strip) {
-              Real value = g.value(place.offset);
-              if constexpr (Gated) value *= 1 + team.scratch(this->gates).load(at).factor * strip;
-              add_scaled(sums[i], r, value);
-            });
+        this->each_function(team, pass, at, place,
+                            [&](int i, const Quintic<Real>& g, [[maybe_unused]] Real strip) {
+                              Real value = g.value(place.offset);
+                              if constexpr (Gated)
+                                value *= 1 + team.scratch(this->gates).load(at).factor * strip;
+                              add_scaled(sums[i], r, value);
+                            });
       }
       team.wave_sync();
     });
@@ -149,7 +142,6 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
 
     const auto results = team.scratch(derivatives);
     this->each_tile(team, slots, pass, slots.neighbours, false, [&](int begin, int count) {
-      typename Base::HeldRow row{};
       DPTAB_NO_UNROLL
       for (int step = 0; step < count; step += wave_size / lanes) {
         const int j = step + team.lane() / lanes;
@@ -158,18 +150,17 @@ struct SeABackward : SeATiles<Real, Slices, Gated> {
         Pack<Real, 4> dE_dR{};
         Pack<Real, 4> through_slopes{};
         [[maybe_unused]] Pack<Real, 4> through_gate{};
-        this->template each_function<false>(
-            team, pass, at, place, row,
-            [&](int i, const Quintic<Real>& quintic, [[maybe_unused]] Real strip) {
-              auto g = quintic.value_and_slope(place.offset);
-              if constexpr (Gated) {
-                const Real gate = team.scratch(this->gates).load(at).factor;
-                add_scaled(through_gate, weights[i], g.value * strip);
-                g = {g.value * (1 + gate * strip), g.slope * (1 + gate * strip)};
-              }
-              add_scaled(dE_dR, weights[i], g.value);
-              add_scaled(through_slopes, weights[i], g.slope);
-            });
+        this->each_function(team, pass, at, place,
+                            [&](int i, const Quintic<Real>& quintic, [[maybe_unused]] Real strip) {
+                              auto g = quintic.value_and_slope(place.offset);
+                              if constexpr (Gated) {
+                                const Real gate = team.scratch(this->gates).load(at).factor;
+                                add_scaled(through_gate, weights[i], g.value * strip);
+                                g = {g.value * (1 + gate * strip), g.slope * (1 + gate * strip)};
+                              }
+                              add_scaled(dE_dR, weights[i], g.value);
+                              add_scaled(through_slopes, weights[i], g.slope);
+                            });
         const Pack<Real, 4> r = team.scratch(this->environments).load(at);
         dE_dR[0] += dot(r, through_slopes);
         const Real mine = spread_sum(team, dE_dR, 1, lanes);

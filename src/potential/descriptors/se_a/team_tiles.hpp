@@ -114,38 +114,24 @@ struct SeATiles : SeAArrays<Real> {
     }
   }
 
-  /// A lane's coefficients of one row.
-  struct HeldRow {
-    Pack<Real, pack_size<Real>> packs[Slices]
-                                     [SlicedTables<Real>::terms * lane_functions / pack_size<Real>];
-    int start = -1;
-  };
-
   /// Calls `body(i, quintic, strip value)` for the lane's functions of the slot staged at `at`.
-  /// Those beyond the pass's end are finite, and mean nothing. With `Reuse`, the row is loaded only
-  /// if it is not the one that is `held`.
-  template <bool Reuse, class Team, class Body>
+  /// Those beyond the pass's end are finite, and mean nothing.
+  template <class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_function(const Team& team, const Pass& pass, int at,
-                                                 const Staged& place, HeldRow& held,
-                                                 const Body& body) const {
+                                                 const Staged& place, const Body& body) const {
     constexpr int n = pack_size<Real>;
     constexpr int terms = SlicedTables<Real>::terms;
     const Real* row =
         d.table.values + (terms * pass.first + team.lane() % lanes * n) + place.start();
-    const auto load = [&](int s) {
-      DPTAB_UNROLL
-      for (int i = 0; i < terms * lane_functions / n; ++i) {
-        held.packs[s][i] =
-            load_pack<n, Access::constant>(team, row + (s * terms * axis_slice + i * lanes * n));
-      }
-    };
-    if (!Reuse || place.start() != held.start) load(0);
-    held.start = place.start();
     DPTAB_UNROLL
     for (int s = 0; s < Slices; ++s) {
       if (s > 0 && s >= place.slices()) break;
-      if (s > 0) load(s);
-      const auto& packs = held.packs[s];
+      Pack<Real, n> packs[terms * lane_functions / n];
+      DPTAB_UNROLL
+      for (int i = 0; i < terms * lane_functions / n; ++i) {
+        packs[i] =
+            load_pack<n, Access::constant>(team, row + (s * terms * axis_slice + i * lanes * n));
+      }
       Pack<Real, lane_functions> strip{};
       if constexpr (Gated) {
         const Real* strips = d.strips + Index{team.scratch(gates).load(at).pair} * d.table.width;

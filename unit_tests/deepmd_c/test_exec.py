@@ -13,8 +13,10 @@ from variants import MODEL
 
 DPTAB = Path(os.environ["DPTAB"])
 EXEC = [DPTAB, "exec", "--"]
+# dptab itself may need the path that the tests were started with, as under environment modules.
+FOLDERS = [os.path.dirname(os.environ["OTHER_DEEPMD_C"]), os.environ.get("LD_LIBRARY_PATH")]
 OTHER = {
-    "LD_LIBRARY_PATH": os.path.dirname(os.environ["OTHER_DEEPMD_C"]),
+    "LD_LIBRARY_PATH": os.pathsep.join(filter(None, FOLDERS)),
     "DPTAB_PRECISION": "exact",
 }
 CLIENT = ["results", MODEL, MODEL]

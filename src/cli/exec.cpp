@@ -120,7 +120,8 @@ cpu_set_t given_cores;
 void note_cores(int /*argc*/, char** /*argv*/, char** /*environment*/) {
   sched_getaffinity(0, sizeof given_cores, &given_cores);
 }
-[[maybe_unused]] __attribute__((section(".preinit_array"), used)) const auto before_libraries =
+/// Not const, or hipcc would copy it to the device, where the function does not exist.
+[[maybe_unused]] __attribute__((section(".preinit_array"), used)) auto before_libraries =
     &note_cores;
 
 /// Those that another process may send. Job control and faults act on each process by themselves.

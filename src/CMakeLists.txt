@@ -94,11 +94,6 @@ foreach(library IN ITEMS dptab_base dptab)
   dptab_enable_warnings(${library})
 endforeach()
 set_target_properties(dptab_base PROPERTIES EXPORT_NAME base)
-# UBSan's checks of each pointer would double the time to build the kernels. AddressSanitizer stops
-# a wild pointer there, and the checker a misaligned one.
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*undefined")
-  target_compile_options(dptab PRIVATE -fno-sanitize=alignment,null,pointer-overflow,vptr)
-endif()
 # The sanitized tests spend much of their time here.
 set_source_files_properties(table/basis.cpp table/fit.cpp table/packing.cpp table/reduction.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)

@@ -26,9 +26,6 @@ target_compile_definitions(dptab_checked_kernels
   PUBLIC DPTAB_TEST_CHECKER PRIVATE DPTAB_INSTANTIATE_FOR_CHECKER)
 # Under the sanitizers, optimising them takes longer than it saves.
 target_compile_options(dptab_checked_kernels PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1> -fopenmp-simd)
-get_target_property(waived_checks dptab COMPILE_OPTIONS)
-list(FILTER waived_checks INCLUDE REGEX "^-fno-sanitize=")
-target_compile_options(dptab_checked_kernels PRIVATE ${waived_checks})
 target_link_libraries(dptab_checked_kernels PUBLIC dptab_checker_records dptab::potential)
 dptab_enable_warnings(dptab_checked_kernels)
 

@@ -54,10 +54,10 @@ class AtomTiles {
     return rows.notes_of(index)[row(half)];
   }
 
-  /// One tile of a state or of the gradient.
+  /// One tile of a state or of the gradient. Those stream, to leave the L2 cache to the factors.
   KOKKOS_FORCEINLINE_FUNCTION Pack<Real, 4> load(const Real* array, int tile) const {
-    const Two upper = load_pack<2>(squad.team, array + place(0, tile));
-    const Two lower = load_pack<2>(squad.team, array + place(1, tile));
+    const Two upper = load_pack<2, Access::streaming>(squad.team, array + place(0, tile));
+    const Two lower = load_pack<2, Access::streaming>(squad.team, array + place(1, tile));
     return {{upper[0], upper[1], lower[0], lower[1]}};
   }
   template <int Count>
@@ -74,7 +74,7 @@ class AtomTiles {
     for (int i = 0; i < 2 * Count; ++i) {
       const int half = i % 2;
       const Two pair{{strip.tiles[i / 2][2 * half], strip.tiles[i / 2][2 * half + 1]}};
-      store_pack(squad.team, array + place(half, i / 2), pair);
+      store_pack<Access::streaming>(squad.team, array + place(half, i / 2), pair);
     }
   }
 

@@ -14,10 +14,13 @@ struct BackwardOnTiles {
     Strip<Real, Results> gradient = a.template load<Results>(a.rows.gradient);
     PerRow<Real> mean_gradients = unstandardize(a, gradient);
     if constexpr (Tiles == Results) a.store(gradient, a.rows.gradient);
-    PerRow<Real> factors = a.template keep<false>(gradient, Factor::spare);
+    // The teams' factors outgrow the L2 cache, so this one borrows the place of the next if it
+    // fits.
+    constexpr Factor kept = Tiles == Results ? Factor::gradients : Factor::spare;
+    PerRow<Real> factors = a.template keep<false>(gradient, kept);
     if constexpr (Tiles < Results) pass_through_skip(a, factors, mean_gradients);
     Strip<Real, Tiles> strip{};
-    a.template add_product<Results>(Factor::spare, factors, a.layer.outward_transposed, strip);
+    a.template add_product<Results>(kept, factors, a.layer.outward_transposed, strip);
     factors = a.template keep<true>(strip, Factor::gradients);
     mean_gradients = {{a.squad.over_row(mean_gradients[0]), a.squad.over_row(mean_gradients[1])}};
     if (!a.squad.leads()) return;

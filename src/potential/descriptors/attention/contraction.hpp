@@ -63,70 +63,66 @@ struct Contraction {
   template <class Team, class Get>
   KOKKOS_FORCEINLINE_FUNCTION void backward(const Team& team, const AtomRows<Real>& rows,
                                             Real* moments, const Get& dE_dD) const {
-    if constexpr (Team::wave_size > 1) {
-      if (team.wave() == 0) prefetch_with_wave(team, rows.state(layers), rows.count * rows.stride);
-      if (team.wave() == 1)
-        prefetch_with_wave(team, reinterpret_cast<const char*>(rows.slots),
-                           rows.count * int{sizeof(AttentionSlot)});
-    }
     Real* dE_dB = moments + 4 * channels;
     for (int i = team.rank(); i < 4 * channels; i += team.size()) {
       const int m = i / 4;
       const Real* b = moments + i % 4 * channels;
       Real sum = 0;
+      DPTAB_UNROLL_BY(16)
       for (int a = 0; a < axis; ++a) sum += dE_dD(m * axis + a) * b[a];
-      for (int k = 0; m < axis && k < channels; ++k) sum += dE_dD(k * axis + m) * b[k];
+      const int partners = m < axis ? channels : 0;
+      DPTAB_UNROLL_BY(16)
+      for (int k = 0; k < partners; ++k) sum += dE_dD(k * axis + m) * b[k];
       dE_dB[i % 4 * channels + m] = static_cast<Real>(sum * per_slot);
     }
     rows.pad(rows.gradient, channels, rows.stride, 0, 0, rows.capacity, team.rank(), team.size());
     team.barrier();
-    using Channels = ColumnBatch<Team::wave_size>;
-    // All lanes of a wave take part in each round, whether they have a channel left or not.
-    for (int first = 0; first < channels; first += Channels::size * Team::wave_size) {
-      const Channels batch{first + team.lane(), channels};
-      Real weights[4][Channels::size] = {};
-      Real shifted[4] = {};
-      DPTAB_UNROLL
-      for (int c = 0; c < 4; ++c) {
-        Real terms[Channels::size] = {};
-        batch.each_once([&](int i, int m) {
-          weights[c][i] = dE_dB[c * channels + m] * scale[m];
-          terms[i] = dE_dB[c * channels + m] * shift[m];
-        });
-        for (const Real term : terms) shifted[c] += term;
-      }
-      for (int j = team.wave(); j < rows.count; j += team.waves())
-        differentiate_row(team, rows, j, batch, weights, shifted);
-    }
+    // A few lanes share a row, so that a wave waits for the memory of several rows at once.
+    constexpr int lanes = Team::wave_size > 1 ? 8 : 1;
+    for (int first = 0; first < rows.count; first += team.size() / lanes)
+      differentiate_row<lanes>(team, rows, first + team.rank() / lanes, dE_dB);
   }
 
-  /// A lane's `weights` are dE/dB times the scale, and `shifted` the sums of dE/dB times the shift.
-  template <class Team, class Channels>
+  /// Every lane of a wave calls it, also with a row `j` beyond the last.
+  template <int Lanes, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void differentiate_row(const Team& team, const AtomRows<Real>& rows,
-                                                     int j, const Channels& batch,
-                                                     const Real (&weights)[4][Channels::size],
-                                                     const Real (&shifted)[4]) const {
-    AttentionSlot& slot = rows.slots[j];
-    const Real* state = rows.state(layers) + j * rows.stride;
-    Real z[Channels::size] = {};
-    batch.each([&](int i, int m) { z[i] = state[m]; });
-    const Real r[4] = {static_cast<Real>(slot.r[0]), static_cast<Real>(slot.r[1]),
-                       static_cast<Real>(slot.r[2]), static_cast<Real>(slot.r[3])};
-    Real* gradient = rows.gradient + j * rows.stride;
-    batch.each_once([&](int i, int m) {
-      gradient[m] =
-          weights[0][i] * r[0] + weights[1][i] * r[1] + weights[2][i] * r[2] + weights[3][i] * r[3];
-    });
-    const bool starts = batch.first == team.lane();
+                                                     int j, const Real* dE_dB) const {
+    constexpr int at_once = 8;
+    const int member = team.rank() % Lanes;
+    const int end = j < rows.count ? channels : 0;
+    const int row = smaller(j, rows.count - 1);
+    AttentionSlot& slot = rows.slots[row];
+    const Real* state = rows.state(layers) + row * rows.stride;
+    Real* gradient = rows.gradient + row * rows.stride;
+    Real r[4];
     DPTAB_UNROLL
-    for (int c = 0; c < 4; ++c) {
-      Real sum = shifted[c];
-      DPTAB_SIMD_SUM(sum)
-      for (int i = 0; i < Channels::size; ++i) sum += weights[c][i] * z[i];
-      sum = wave_reduce(team, sum, Sum{});
-      if (team.lane() == 0) slot.dE_dr[c] = starts ? sum : slot.dE_dr[c] + sum;
+    for (int c = 0; c < 4; ++c) r[c] = static_cast<Real>(slot.r[c]);
+    Real sums[4] = {};
+    for (int first = member; first < end; first += at_once * Lanes) {
+      // A store keeps later loads waiting, so those that may miss the cache come first.
+      Real z[at_once];
+      DPTAB_UNROLL
+      for (int i = 0; i < at_once; ++i) z[i] = state[smaller(first + i * Lanes, end - 1)];
+      DPTAB_UNROLL
+      for (int i = 0; i < at_once; ++i) {
+        const int m = first + i * Lanes;
+        if (m >= end) break;
+        const Real g = z[i] * scale[m] + shift[m];
+        Real by_g = 0;
+        DPTAB_UNROLL
+        for (int c = 0; c < 4; ++c) {
+          sums[c] += dE_dB[c * channels + m] * g;
+          by_g += dE_dB[c * channels + m] * r[c];
+        }
+        gradient[m] = by_g * scale[m];
+      }
     }
-    if (team.lane() == 0) slot.dE_dgate = 0;
+    DPTAB_UNROLL
+    for (int c = 0; c < 4; ++c) sums[c] = wave_reduce(team, sums[c], Sum{}, Lanes);
+    if (member > 0 || j >= rows.count) return;
+    DPTAB_UNROLL
+    for (int c = 0; c < 4; ++c) slot.dE_dr[c] = sums[c];
+    slot.dE_dgate = 0;
   }
 };
 

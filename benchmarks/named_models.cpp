@@ -34,7 +34,7 @@ constexpr std::array<NamedModel, 11> named_models{{
     {"copper_hybrid_98k", "copper_hybrid.pb", Matter::copper, {8, 8, 8}, true},
     {"dpa1_64_98k", "dpa1_64.dp", Matter::water, {8, 8, 8}, true, {0, 6.87}},
     {"dpa1_128_98k", "dpa1_128.dp", Matter::water, {8, 8, 8}, true, {0, 14.55}},
-    {"attention_6k", "attention.dp", Matter::water, {4, 4, 2}, true, {129, 84.6}},
+    {"attention_6k", "attention.dp", Matter::water, {4, 4, 2}, true, {120.2, 79.7}},
     {"copper_864", "copper.pb", Matter::copper_cube, {1, 1, 1}, false},
     {"copper_hybrid_864", "copper_hybrid.pb", Matter::copper_cube, {1, 1, 1}, false},
     {"water_hybrid_768", "water_hybrid_f32.pb", Matter::water, {2, 2, 1}, false},

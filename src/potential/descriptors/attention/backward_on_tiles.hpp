@@ -14,8 +14,7 @@ struct BackwardOnTiles {
     Strip<Real, Results> gradient = a.template load<Results>(a.rows.gradient);
     PerRow<Real> mean_gradients = unstandardize(a, gradient);
     if constexpr (Tiles == Results) a.store(gradient, a.rows.gradient);
-    // The teams' factors outgrow the L2 cache, so this one borrows the place of the next if it
-    // fits.
+    // The teams' factors outgrow the L2 cache, so this one borrows the next one's place if it can.
     constexpr Factor kept = Tiles == Results ? Factor::gradients : Factor::spare;
     PerRow<Real> factors = a.template keep<false>(gradient, kept);
     if constexpr (Tiles < Results) pass_through_skip(a, factors, mean_gradients);

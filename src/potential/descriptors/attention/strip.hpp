@@ -152,8 +152,9 @@ struct Squad {
   }
 
   /// Adds `factor` times the product of `left(step)` and `right` to `sums`. The tiles go in two
-  /// groups, and a group is fetched while the one before it is multiplied. The `wave_sync` share no
-  /// data: they keep the compiler from putting those loads off until their use.
+  /// groups, and a group is fetched while the one before it is multiplied. The `wave_sync` keep the
+  /// compiler from putting those loads off until their use. Either one also ends the squad's
+  /// touching of the left factor, so the caller may store over that afterwards.
   template <int Steps, bool Unrolled, int Tiles, class Left, Access How>
   KOKKOS_FORCEINLINE_FUNCTION void multiply_add(const Left& left, const RightShares<How>& right,
                                                 const PerRow<Real>& factor,
